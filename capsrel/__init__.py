@@ -1,0 +1,49 @@
+"""Read marked spans of English text: relations between entities, and the size of numerals.
+
+The names below are the public interface. Submodules are internal and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from capsrel.errors import CapsrelError, CapsrelWarning
+
+if TYPE_CHECKING:
+    from capsrel.data.preprocessing import preprocess
+    from capsrel.experiments.evaluation import evaluate
+    from capsrel.experiments.exaggeration import detect_exaggeration
+    from capsrel.inference.predictor import load
+    from capsrel.scoring.answers import score
+    from capsrel.training.run import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "CapsrelError",
+    "CapsrelWarning",
+    "detect_exaggeration",
+    "evaluate",
+    "load",
+    "preprocess",
+    "score",
+    "train",
+]
+
+# Imported on first use, so that `capsrel --help` does not wait for torch.
+_HOMES = {
+    "detect_exaggeration": "experiments.exaggeration",
+    "evaluate": "experiments.evaluation",
+    "load": "inference.predictor",
+    "preprocess": "data.preprocessing",
+    "score": "scoring.answers",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'capsrel' has no attribute {name!r}")
+    return getattr(import_module(f"capsrel.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,100 @@
+"""Where results go, and how they get there without harming what is already on disk."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from capsrel.errors import CapsrelError
+
+PathLike = str | os.PathLike[str]
+
+ASSETS = Path(__file__).parent / "assets"
+RUNS = Path("capsrel-runs")
+
+
+def numbered_folders(kind: str) -> list[Path]:
+    """The folders `capsrel-runs/KIND-001`, ..., newest first."""
+    found = [p for p in RUNS.glob(f"{kind}-*") if re.fullmatch(rf"{kind}-\d+", p.name)]
+    return sorted(found, key=_number, reverse=True)
+
+
+def new_numbered_folder(kind: str) -> Path:
+    while True:
+        number = max(map(_number, numbered_folders(kind)), default=0) + 1
+        folder = RUNS / f"{kind}-{number:03}"
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            if not folder.exists():
+                raise
+            continue  # another run took this number first
+        return folder
+
+
+def _number(folder: Path) -> int:
+    return int(folder.name.rpartition("-")[2])
+
+
+def refuse_to_overwrite(paths: Iterable[Path], force: bool) -> None:
+    for path in paths:
+        if path.exists() and not force:
+            raise CapsrelError(f"{path} already exists. Choose another place, or add --force.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name that becomes `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
+    write_lines(path, [json.dumps(content, indent=indent, ensure_ascii=False)])
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise damaged(path, error) from error
+
+
+def read_versioned(path: Path, kind: str, newest: int) -> dict[str, Any]:
+    """A JSON file of capsrel's own, of this kind and in a format that this release knows."""
+    content = read_json(path)
+    if not isinstance(content, dict) or content.get("format") != kind:
+        raise CapsrelError(f"{path} does not describe a {kind}. Name a folder that capsrel wrote.")
+    version = content.get("format_version")
+    if not isinstance(version, int) or version > newest:
+        raise CapsrelError(
+            f"{path} has format version {version}, and this release reads up to {newest}. "
+            "Upgrade capsrel."
+        )
+    return content
+
+
+def is_own(path: Path, kind: str) -> bool:
+    """Whether capsrel wrote this JSON file, as this kind of thing."""
+    try:
+        content = read_json(path)
+    except CapsrelError:
+        return False
+    return isinstance(content, dict) and content.get("format") == kind
+
+
+def damaged(path: Path, cause: object) -> CapsrelError:
+    return CapsrelError(f"{path} is missing or damaged ({cause}). Copy or make it again.")

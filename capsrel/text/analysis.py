@@ -1,0 +1,78 @@
+"""From a text and its spans to tokens. Preprocessing and prediction both come through here."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from capsrel.records import Example, Span
+from capsrel.text.notation import magnitude, read_number
+from capsrel.text.numerals import Numeral, find_numerals
+from capsrel.text.tagger import tag_sentences
+from capsrel.text.words import word_spans, words_at
+
+TARGET = "<TRT>"
+_HEADLINE_TOKEN = re.compile(r"\w+(?:&\w+)?|(?<=\w)['’]\w+|\S")
+
+
+def analyse(examples: Sequence[Example]) -> list[Example]:
+    """The same examples with their tokens, and what else their task derives from the text."""
+    if examples and len(examples[0].spans) == 2:
+        return _analyse_pairs(examples)
+    return [_mask_numeral(example) for example in examples]
+
+
+def numeral_examples(line_id: str, line: str) -> Iterator[Example]:
+    """One magnitude example for each numeral of a line."""
+    for count, numeral in enumerate(_valued_numerals(line), 1):
+        assert numeral.value is not None
+        span = (numeral.start, numeral.end)
+        yield Example(f"{line_id}.{count}", line, (span,), magnitude(numeral.value))
+
+
+def marks_amount(example: Example) -> bool:
+    """Whether the marked numeral is an amount, as opposed to a year, date, time, rank or name."""
+    span = example.spans[0]
+    return any(n.is_amount and (n.start, n.end) == span for n in _valued_numerals(example.text))
+
+
+def _analyse_pairs(examples: Sequence[Example]) -> list[Example]:
+    offsets = [word_spans(example.text, example.spans) for example in examples]
+    sentences = [words_at(e.text, spans) for e, spans in zip(examples, offsets, strict=True)]
+    return [
+        Example(e.id, e.text, e.spans, e.label, words, tags, [_distances(at, s) for s in e.spans])
+        for e, at, words, tags in zip(
+            examples, offsets, sentences, tag_sentences(sentences), strict=True
+        )
+    ]
+
+
+def _distances(tokens: list[Span], entity: Span) -> list[int]:
+    """Each token's index minus that of the entity's nearest token."""
+    before = sum(end <= entity[0] for _, end in tokens)
+    after = sum(start >= entity[1] for start, _ in tokens)
+    return [*range(-before, 0), *[0] * (len(tokens) - before - after), *range(1, after + 1)]
+
+
+@lru_cache(maxsize=4)  # a line's examples come one after the other
+def _valued_numerals(line: str) -> list[Numeral]:
+    return [numeral for numeral in find_numerals(line) if numeral.value is not None]
+
+
+def _mask_numeral(example: Example) -> Example:
+    """Mask by offset first: lower-casing can change a text's length."""
+    text, target = example.text, example.spans[0]
+    others = [
+        (n.start, n.end)
+        for n in _valued_numerals(text)
+        if n.end <= target[0] or n.start >= target[1]
+    ]
+    tokens: list[str] = []
+    consumed = 0
+    for start, end in sorted([target, *others]):
+        tokens += _HEADLINE_TOKEN.findall(text[consumed:start].lower())
+        tokens.append(TARGET if (start, end) == target else text[start:end])
+        consumed = end
+    tokens += _HEADLINE_TOKEN.findall(text[consumed:].lower())
+    written = read_number(example.span_text())
+    value = float(written.value) if written else None
+    return Example(example.id, text, example.spans, example.label, tokens, value=value)
