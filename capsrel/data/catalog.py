@@ -1,0 +1,119 @@
+"""The named data sets: where their files come from, and how they are checked."""
+
+import hashlib
+import http.client
+import os
+import shutil
+import urllib.request
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from capsrel.errors import CapsrelError
+from capsrel.files import replacing
+
+_TIMEOUT_SECONDS = 30
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def git_blob_id(path: Path) -> str:
+    header = f"blob {path.stat().st_size}\0".encode()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.sha1(header)).hexdigest()
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    path: str
+    """Below each mirror."""
+    checksum: str
+    digest: Callable[[Path], str] = sha256
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: str
+    mirrors: tuple[str, ...]
+    splits: dict[str, RemoteFile]
+
+    def fetch(self, split: str) -> Path:
+        """Look under $CAPSREL_DATA, then in the cache, then download."""
+        remote = self.splits[split]
+        relative = Path(self.folder, Path(remote.path).name)
+        cached = cache_folder() / relative
+        local = [Path(root, relative)] if (root := os.environ.get("CAPSREL_DATA")) else []
+        for path in (*local, cached):
+            if path.is_file():
+                if remote.digest(path) != remote.checksum:
+                    raise CapsrelError(
+                        f"{path} differs from the published file. Remove it to download a new "
+                        "copy, or give its path in place of the data set's name."
+                    )
+                return path
+        _download([mirror + remote.path for mirror in self.mirrors], remote, cached)
+        return cached
+
+
+_GITHUB = "https://raw.githubusercontent.com/"
+DATASETS = {
+    "semeval": Dataset(
+        folder="semeval2010",
+        mirrors=(
+            f"{_GITHUB}sahitya0000/Relation-Classification/"
+            "8eebbf2727013aaaa5ecd18b1f4732bd848e1e1c/corpus/",
+            f"{_GITHUB}SeoSangwoo/Attention-Based-BiLSTM-relation-extraction/"
+            "02c0000c5aebd9e5de8cc360d2ef45bdb7c29030/SemEval2010_task8_all_data/",
+        ),
+        splits={
+            "train": RemoteFile(
+                "SemEval2010_task8_training/TRAIN_FILE.TXT",
+                "c22fee88957d245a4b1650c6743eb8c594dcdeffc6a2aa1fa6cced059eebf0e3",
+            ),
+            "test": RemoteFile(
+                "SemEval2010_task8_testing_keys/TEST_FILE_FULL.TXT",
+                "9ec7a35d5582b4da0fb72aa55a6121bc414ade573459e1dcf68bf189f8c18ae8",
+            ),
+        },
+    ),
+    "numeracy-titles": Dataset(
+        folder="numeracy-600k",
+        mirrors=(f"{_GITHUB}aistairc/Numeracy-600K/ce2993ccb296c03ab4adc3c480b541eca4730750/",),
+        splits={
+            "train": RemoteFile(
+                "Numeracy_600K_article_title.zip",
+                "35917e237dd7bdbce194a476e682bdcf6ab71d2b",
+                digest=git_blob_id,
+            )
+        },
+    ),
+}
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("CAPSREL_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "capsrel")
+
+
+def _download(urls: list[str], remote: RemoteFile, destination: Path) -> None:
+    failures = []
+    for url in urls:
+        try:
+            with replacing(destination) as partial:
+                response = urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS)
+                with response, partial.open("wb") as file:
+                    shutil.copyfileobj(response, file)
+                if remote.digest(partial) != remote.checksum:
+                    raise OSError("wrong checksum")
+            return
+        except (OSError, http.client.HTTPException) as error:
+            failures.append(f"  {url} ({error})")
+    raise CapsrelError(
+        f"{destination.name} could not be downloaded from:\n" + "\n".join(failures) + "\n"
+        f"Fetch it another way and put it at {destination}, "
+        f"or in {destination.parent.name}/ under $CAPSREL_DATA."
+    )

@@ -1,0 +1,86 @@
+"""From a user's files to a prepared folder."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from capsrel.data.prepared import SPLITS, PreparedData, check_destination, write_prepared
+from capsrel.data.sources import find_source
+from capsrel.data.splits import hold_out
+from capsrel.data.summary import summarise
+from capsrel.errors import CapsrelError
+from capsrel.files import PathLike, new_numbered_folder
+from capsrel.readers import read_examples, task_of
+from capsrel.records import Example
+from capsrel.tasks import TASKS, find_task, without_direction
+from capsrel.text.analysis import analyse
+
+HELD_OUT_SHARE = 0.1
+_CHUNK = 2_000
+
+
+def preprocess(
+    source: PathLike | None = None,
+    *,
+    dev: PathLike | None = None,
+    test: PathLike | None = None,
+    task: str | None = None,
+    format: str | None = None,
+    undirected: bool = False,
+    split_by: str = "text",
+    seed: int = 0,
+    output: PathLike | None = None,
+    force: bool = False,
+) -> PreparedData:
+    """Read, split and tokenize a file, a folder, a named data set, or by default a sample.
+
+    A split that is not given is a tenth of the training file. With `split_by="row"`, examples
+    of one text may land in different splits, as in the Numeracy-600K paper.
+    """
+    if split_by not in ("text", "row"):
+        raise CapsrelError(f"Examples cannot be split by {split_by!r}. Choose text or row.")
+    if output is not None:
+        check_destination(Path(output), force)
+    task = task and find_task(task).reads
+    found = find_source(source, task)
+    paths = found.files | {name: path for name, path in [("dev", dev), ("test", test)] if path}
+
+    given: dict[str, list[Example]] = {}
+    for name in filter(paths.__contains__, SPLITS):
+        examples = list(read_examples(paths[name], task=task, format=format))
+        task = task_of(examples[0])
+        given[name] = list(map(_undirected, examples)) if undirected else examples
+    assert task is not None
+
+    share = round(HELD_OUT_SHARE * len(given["train"]))
+    if missing := {name: share for name in SPLITS if name not in given}:
+        given |= hold_out(given["train"], missing, seed, by_row=split_by == "row")
+    splits = {name: given[name] for name in SPLITS}
+    found_labels = {e.label for split in splits.values() for e in split if e.label is not None}
+    labels = list(TASKS[task].labels) or sorted(found_labels)
+
+    description = {
+        "name": found.name,
+        "task": task,
+        "sample": found.sample,
+        "labels": labels,
+        "settings": {"undirected": undirected, "split_by": split_by, "seed": seed},
+        "summary": summarise(splits, labels),
+    }
+    folder = new_numbered_folder("data") if output is None else Path(output)
+    return write_prepared(folder, {n: _json_lines(s) for n, s in splits.items()}, description)
+
+
+def _undirected(example: Example) -> Example:
+    assert example.label is not None
+    return replace(example, label=without_direction(example.label))
+
+
+def _json_lines(examples: list[Example]) -> Iterator[str]:
+    for start in range(0, len(examples), _CHUNK):
+        yield from _analysed_json(examples[start : start + _CHUNK])
+
+
+def _analysed_json(examples: list[Example]) -> list[str]:
+    return [json.dumps(example.to_json()) for example in analyse(examples)]

@@ -1,0 +1,65 @@
+"""What a user means by SOURCE: a file, a folder of splits, a data set's name, or a sample."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from capsrel.data.catalog import DATASETS
+from capsrel.errors import CapsrelError
+from capsrel.files import ASSETS, PathLike
+from capsrel.readers.decoding import STDIN
+from capsrel.tasks import MAGNITUDE, RELATION
+
+SAMPLES = {
+    RELATION.name: ASSETS / "samples" / "relations.txt",
+    MAGNITUDE.name: ASSETS / "samples" / "market.txt",
+}
+_FILE_NAMES = {
+    "train": r"train(_file)?",
+    "dev": r"dev|val|valid|validation",
+    "test": r"test|test_file_full",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    files: dict[str, PathLike]
+    """By split. A lone file stands under "train"."""
+    sample: bool = False
+
+
+def find_source(source: PathLike | None, task: str | None = None) -> Source:
+    if source is None:
+        sample = SAMPLES[task or RELATION.name]
+        return Source(f"{sample.stem}-sample", {"train": sample}, sample=True)
+    if isinstance(source, str) and source in DATASETS:
+        dataset = DATASETS[source]
+        return Source(source, {split: dataset.fetch(split) for split in dataset.splits})
+    if source == STDIN:
+        return Source("stdin", {"train": STDIN})
+    path = Path(source)
+    if not path.exists():
+        raise CapsrelError(
+            f"{path} does not exist. Name a file, a folder, or a data set ({', '.join(DATASETS)})."
+        )
+    return Source(path.resolve().name, _split_files(path) if path.is_dir() else {"train": path})
+
+
+def _split_files(folder: Path) -> dict[str, PathLike]:
+    files: dict[str, PathLike] = {}
+    for path in sorted(filter(Path.is_file, folder.iterdir())):
+        stem = path.name.partition(".")[0].lower()
+        for split in (s for s, names in _FILE_NAMES.items() if re.fullmatch(names, stem)):
+            if split in files:
+                raise CapsrelError(
+                    f"Both {files[split]} and {path} could be the {split} split. "
+                    "Name the training file itself, and the others with --dev and --test."
+                )
+            files[split] = path
+    if "train" not in files:
+        raise CapsrelError(
+            f"{folder} has no file named train.*. Name the training file itself, and the others "
+            "with --dev and --test."
+        )
+    return files
