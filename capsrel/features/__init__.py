@@ -1,0 +1,1 @@
+"""From analysed examples to tensors."""

@@ -1,0 +1,35 @@
+"""One analysed example to integers: the path that training and prediction share."""
+
+from dataclasses import dataclass
+
+from capsrel.features.channels import CHANNELS
+from capsrel.features.vocabulary import Vocabulary
+from capsrel.records import Example
+from capsrel.text.analysis import TARGET
+
+CONTEXT = 100
+"""Tokens kept on each side of a marked span."""
+
+
+@dataclass(frozen=True)
+class Encoder:
+    vocabulary: Vocabulary
+    channels: tuple[str, ...]
+    context: int = CONTEXT
+
+    def encode(self, example: Example) -> list[list[int]]:
+        """The word ids, then each channel's, for the tokens near the marked spans."""
+        assert example.tokens is not None
+        columns = [self.vocabulary.ids(example.tokens)]
+        columns += (CHANNELS[name].read(example) for name in self.channels)
+        if len(example.tokens) <= self.context:
+            return columns
+        kept = self._window(example, example.tokens)
+        return [[column[index] for index in kept] for column in columns]
+
+    def _window(self, example: Example, tokens: list[str]) -> list[int]:
+        if example.positions is None:
+            target = tokens.index(TARGET)
+            return [index for index in range(len(tokens)) if abs(index - target) <= self.context]
+        distances = enumerate(zip(*example.positions, strict=True))
+        return [index for index, pair in distances if min(map(abs, pair)) <= self.context]

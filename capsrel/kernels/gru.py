@@ -1,0 +1,135 @@
+"""Several BiGRUs as one recurrence, with a hand-written backward pass.
+
+Each direction of each GRU is a *stream*. A backward stream reads every sentence reversed within
+its own length, so all streams run left to right, padding always comes last, and one batched
+product a time step serves them all. Weight gradients are formed once, after the last step.
+
+Shapes: S streams, T time steps, B batch, H hidden. Gates are in torch's order: r, z, n.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+_sigmoid_backward = torch.ops.aten.sigmoid_backward.grad_input
+_tanh_backward = torch.ops.aten.tanh_backward.grad_input
+
+
+class _Order(NamedTuple):
+    """Row numbers between the sentences' (B * T) layout and each direction's (T * B) layout."""
+
+    to_stream: Tensor
+    from_stream: Tensor
+    real: Tensor
+    """(T, B, 1)"""
+
+    @classmethod
+    def of(cls, lengths: Tensor, steps: int) -> "_Order":
+        t, b = torch.arange(steps)[:, None], torch.arange(len(lengths))
+        real = t < lengths
+        time = torch.stack([t.expand_as(real), torch.where(real, lengths - 1 - t, t)])
+        to_stream, from_stream = b * steps + time, (time * len(lengths) + b).mT
+        return cls(to_stream.flatten(1), from_stream.flatten(1), real[..., None])
+
+
+def fused_bigrus(grus: Sequence[Any], inputs: Sequence[Tensor], lengths: Tensor) -> list[Tensor]:
+    """What `BiGRU.states` gives for each GRU. They must have one hidden size."""
+    parameters = [weight for gru in grus for direction in gru.all_weights for weight in direction]
+    order = _Order.of(lengths, inputs[0].size(1))
+    frozen = [gru.frozen_inputs for gru in grus]
+    return list(_FusedBiGRUs.apply(order, frozen, *inputs, *parameters))
+
+
+class _FusedBiGRUs(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, order: _Order, frozen: list[int], *tensors: Tensor) -> tuple[Tensor, ...]:
+        inputs, parameters = tensors[: len(frozen)], tensors[len(frozen) :]
+        w_ih, w_hh, b_ih, b_hh = (parameters[kind::4] for kind in range(4))
+        S, (B, T, _), H = len(w_ih), inputs[0].shape, w_hh[0].size(1)
+
+        xs = [x.flatten(0, 1).index_select(0, rows) for x in inputs for rows in order.to_stream]
+        gates = inputs[0].new_empty(S, T, B, 3 * H)
+        for s in range(S):
+            torch.addmm(b_ih[s], xs[s], w_ih[s].T, out=gates[s].flatten(0, 1))
+        U = torch.stack(w_hh)
+        states, recurrent_n = _recur(gates, U, torch.stack(b_hh)[:, None])
+        states[:, 1:].mul_(order.real)
+
+        ctx.order, ctx.frozen = order, frozen
+        ctx.save_for_backward(gates, recurrent_n, states, U, *xs, *w_ih)
+        outputs = [states.new_empty(2, B, T, H) for _ in inputs]
+        for s in range(S):
+            rows, output = order.from_stream[s % 2], outputs[s // 2][s % 2].flatten(0, 1)
+            torch.index_select(states[s, 1:].flatten(0, 1), 0, rows, out=output)
+        return tuple(outputs)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        gates, recurrent_n, states, U, *rest = ctx.saved_tensors
+        S, T, B, H = recurrent_n.shape
+        xs, w_ih, order = rest[:S], rest[S:], ctx.order
+
+        d_states = states.new_empty(S, T * B, H)
+        for s in range(S):
+            d_output = d_outputs[s // 2][s % 2].reshape(B * T, H)
+            torch.index_select(d_output, 0, order.to_stream[s % 2], out=d_states[s])
+        d_states = d_states.view(S, T, B, H).mul_(order.real)
+        _recur_backward(d_states, gates, recurrent_n, states, U)
+        d_gates, d_n = gates, d_states
+
+        # The first step starts from zeros, which add nothing to U's gradient.
+        d_U = d_gates[:, 1:].flatten(1, 2).mT @ states[:, 1:-1].flatten(1, 2)
+        d_b_hh = d_gates.sum((1, 2))
+        d_gates[..., 2 * H :] = d_n  # from the recurrent side's gradient to the input side's
+        d_gates = d_gates.flatten(1, 2)
+        d_b_ih = torch.cat([d_b_hh[:, : 2 * H], d_n.sum((1, 2))], 1)
+
+        d_inputs = [x.new_zeros(B, T, x.size(1)) for x in xs[::2]]
+        d_parameters: list[Tensor] = []
+        for s in range(S):
+            d_parameters += d_gates[s].T @ xs[s], d_U[s], d_b_ih[s], d_b_hh[s]
+            live = slice(ctx.frozen[s // 2], None)
+            d_x = (d_gates[s] @ w_ih[s][:, live]).index_select(0, order.from_stream[s % 2])
+            d_inputs[s // 2].flatten(0, 1)[:, live].add_(d_x)
+        return None, None, *d_inputs, *d_parameters
+
+
+def _recur(gates: Tensor, U: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+    """Turn input projections into gate values, in place. Returns h (with h_0) and U_n h + b_n."""
+    S, T, B, H = *gates.shape[:3], U.size(2)
+    states, recurrent_n = gates.new_empty(S, T + 1, B, H), gates.new_empty(S, T, B, H)
+    states[:, 0] = 0
+    recurrent = bias.expand(S, B, 3 * H).contiguous()
+    u_rz, u_n = recurrent.split(2 * H, -1)
+    h, Ut, one = states.unbind(1), U.mT, gates.new_ones(())
+    parts = (gates[..., : 2 * H], *gates.split(H, -1), recurrent_n)
+    for t, (rz, r, z, n, kept) in enumerate(zip(*(p.unbind(1) for p in parts), strict=True)):
+        if t:
+            torch.baddbmm(bias, h[t], Ut, out=recurrent)
+        rz.add_(u_rz).sigmoid_()
+        n.addcmul_(r, kept.copy_(u_n))
+        n.add_(n).sigmoid_().lerp_(one, -1.0)  # tanh, which is slow on strided memory
+        torch.lerp(n, h[t], z, out=h[t + 1])
+    return states, recurrent_n
+
+
+def _recur_backward(
+    d_states: Tensor, gates: Tensor, recurrent_n: Tensor, states: Tensor, U: Tensor
+) -> None:
+    """Overwrite `gates` with the gradient of U h + b, and `d_states` with that of n's input."""
+    parts = (d_states, *gates.split(U.size(2), -1), gates, recurrent_n, states[:, :-1])
+    steps = list(zip(*(part.unbind(1) for part in parts), strict=True))
+    carried, scratch = states.new_zeros(2, *states[:, 0].shape)
+    for t in reversed(range(len(steps))):
+        d_h, r, z, n, d_gates, u_n, h = steps[t]
+        d_h.add_(carried)
+        torch.mul(d_h, z, out=carried)
+        _sigmoid_backward(torch.sub(h, n, out=scratch).mul_(d_h), z, grad_input=z)
+        d_n = _tanh_backward(d_h.sub_(carried), n, grad_input=d_h)
+        torch.mul(d_n, r, out=n)
+        _sigmoid_backward(torch.mul(d_n, u_n, out=scratch), r, grad_input=r)
+        if t:
+            carried.baddbmm_(d_gates, U)

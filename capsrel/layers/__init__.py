@@ -1,0 +1,1 @@
+"""Layers, with the equation numbers of Heng and Li (2021)."""

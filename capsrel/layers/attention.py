@@ -1,0 +1,26 @@
+"""Double multi-head attention (section 3.3)."""
+
+import torch
+from torch import Tensor, nn
+
+
+class DoubleMultiHeadAttention(nn.Module):
+    """Letters: b batch, l length, h hidden, a heads of W, c heads of Q, q query size."""
+
+    def __init__(self, hidden_size: int, heads: int, queries: int, query_size: int) -> None:
+        super().__init__()
+        self.W = nn.Parameter(torch.empty(heads, hidden_size, query_size))
+        self.Q = nn.Parameter(torch.empty(query_size, queries))
+        for matrix in (*self.W.detach(), self.Q):
+            nn.init.xavier_uniform_(matrix)
+
+    def weights(self, h: Tensor, mask: Tensor) -> Tensor:
+        """(b, a, c, l), summing to one over each sentence's real tokens."""
+        WQ = torch.einsum("ahq,qc->ach", self.W, self.Q)
+        scores = torch.einsum("blh,ach->blac", h, WQ)  # eq. 9
+        scores = scores.masked_fill(~mask[:, :, None, None], -torch.inf)
+        return scores.softmax(1).permute(0, 2, 3, 1)  # eq. 7
+
+    def forward(self, h: Tensor, mask: Tensor) -> Tensor:
+        sums = torch.einsum("bacl,blh->bach", self.weights(h, mask), h)
+        return sums.amax(2)  # eq. 10: (b, a, h)

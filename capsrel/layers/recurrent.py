@@ -1,0 +1,54 @@
+"""Feature extraction (section 3.2)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from capsrel.kernels import fused_bigrus, kernels_apply
+
+
+class BiGRU(nn.GRU):
+    """Eq. 1 to 4 as torch has them: the reset gate acts after the matrix product.
+
+    The first `frozen_inputs` input columns are constants, so their gradient may be skipped.
+    """
+
+    def __init__(self, input_size: int, hidden_size: int, frozen_inputs: int = 0) -> None:
+        super().__init__(input_size, hidden_size, batch_first=True, bidirectional=True)
+        self.frozen_inputs = frozen_inputs
+        for name, parameter in self.named_parameters():
+            for gate in parameter.detach().chunk(3):
+                nn.init.orthogonal_(gate) if name.startswith("weight") else nn.init.zeros_(gate)
+
+    def states(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """(batch, length, input) to (direction, batch, length, hidden), zero at padding."""
+        packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False)
+        states, _ = pad_packed_sequence(self(packed)[0], batch_first=True, total_length=x.size(1))
+        return states.unflatten(-1, (2, self.hidden_size)).movedim(2, 0)
+
+
+def run_bigrus(grus: Sequence[BiGRU], inputs: Sequence[Tensor], lengths: Tensor) -> list[Tensor]:
+    """Each BiGRU's `states` on its own input; on a CPU they all step together."""
+    if kernels_apply(inputs[0]):
+        return fused_bigrus(grus, inputs, lengths)
+    return [gru.states(x, lengths) for gru, x in zip(grus, inputs, strict=True)]
+
+
+class AuxiliaryBiGRU(nn.Module):
+    """A primary BiGRU, and beside it a second one that reads a projection of the same input."""
+
+    def __init__(self, input_size: int, hidden_size: int, frozen_inputs: int = 0) -> None:
+        super().__init__()
+        self.primary = BiGRU(input_size, hidden_size, frozen_inputs)
+        self.f = nn.Linear(input_size, hidden_size)
+        self.auxiliary = BiGRU(hidden_size, hidden_size)
+        nn.init.orthogonal_(self.f.weight)
+        nn.init.zeros_(self.f.bias)
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        inputs = [x, torch.tanh(self.f(x))]  # eq. 5
+        both = run_bigrus([self.primary, self.auxiliary], inputs, lengths)
+        primary, auxiliary = (directions.sum(0) for directions in both)
+        return torch.tanh(primary + torch.relu(auxiliary))  # eq. 6

@@ -1,0 +1,74 @@
+"""What the training loop and the checkpoint ask of every model."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from capsrel.errors import CapsrelError
+from capsrel.layers.embedding import TokenEmbedding
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    word_size: int = 300
+    embedding_dropout: float = 0.0
+    word_dropout: float = 0.0
+
+    @property
+    def channels(self) -> dict[str, int]:
+        """The channels that the model reads, and each one's embedding size."""
+        return {}
+
+    def updated(self, settings: Mapping[str, object]) -> Self:
+        """A copy with these settings, which may be given as text."""
+        kinds = {field.name: field.type for field in fields(self)}
+        if unknown := sorted(settings.keys() - kinds.keys()):
+            raise CapsrelError(
+                f"This model has no setting {unknown[0]!r}. Choose from: {', '.join(kinds)}."
+            )
+        return replace(self, **{k: _setting(k, kinds[k], str(v)) for k, v in settings.items()})
+
+
+def _setting(name: str, kind: Any, text: str) -> Any:
+    if get_origin(kind) is Literal:
+        if text in get_args(kind):
+            return text
+        expected = " or ".join(get_args(kind))
+    else:
+        try:
+            value = kind(text)
+            if (value >= 1) if kind is int else (0 <= value < 1):
+                return value
+        except ValueError:
+            pass
+        expected = "a whole number above 0" if kind is int else "at least 0 and below 1"
+    raise CapsrelError(f"The setting {name} cannot be {text!r}. It must be {expected}.")
+
+
+class Model(nn.Module):
+    """Maps a `Batch` to class scores (batch, classes). By default the scores are logits."""
+
+    Config: ClassVar[type[ModelConfig]]
+
+    def __init__(self, config: Any, words: int | Tensor, classes: int) -> None:
+        """`words` is a table of frozen vectors, or the number of words to learn vectors for."""
+        super().__init__()
+        self.config = config
+        self.embedding = TokenEmbedding(
+            words, config.word_size, config.channels, config.embedding_dropout, config.word_dropout
+        )
+
+    def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
+        """One for each example."""
+        return F.cross_entropy(scores, targets, reduction="none")
+
+    def confidences(self, scores: Tensor) -> Tensor:
+        """Scores on a scale from 0 to 1."""
+        return scores.softmax(-1)
+
+    def undecayed(self) -> Iterator[nn.Parameter]:
+        """Weight decay would erase the vectors of the words that a batch does not hold."""
+        return self.embedding.words.parameters()
