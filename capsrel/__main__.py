@@ -1,0 +1,3 @@
+from capsrel.cli import main
+
+main(prog_name="capsrel")

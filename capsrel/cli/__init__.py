@@ -1,0 +1,52 @@
+"""The command line. Each command is a thin layer over a public function."""
+
+import warnings
+from typing import Any
+
+import click
+
+from capsrel import CapsrelError, CapsrelWarning, __version__
+from capsrel.cli import detect_exaggeration, evaluate, predict, preprocess, score, train
+from capsrel.cli.common import note
+
+INPUT_ERROR, INTERRUPTED = 2, 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", CapsrelWarning)
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise  # click ends quietly
+            except CapsrelError as error:
+                note(f"Error: {error}")
+            except OSError as error:
+                note(f"Error: {error}. Check the path, its permissions and the free space.")
+            except KeyboardInterrupt:
+                note("Interrupted.")
+                ctx.exit(INTERRUPTED)
+            ctx.exit(INPUT_ERROR)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="capsrel")
+def main() -> None:
+    """Classify relations between marked entities, and judge the size of numerals.
+
+    \b
+    To try it on the packaged samples:
+      capsrel preprocess
+      capsrel train
+      capsrel eval --report
+      capsrel detect-exaggeration --factor 0.3
+    """
+
+
+for _module in (preprocess, train, evaluate, detect_exaggeration, predict, score):
+    main.add_command(_module.command)

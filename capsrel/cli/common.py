@@ -1,0 +1,73 @@
+"""Options and messages that several commands share."""
+
+import json
+import shlex
+from typing import Any
+
+import click
+
+SAMPLE_NOTE = (
+    "This is a sample: a few hundred model-written, model-labelled lines. Its scores are no "
+    "benchmark. For the real one, run `capsrel preprocess {dataset}`."
+)
+
+checkpoint_option = click.option(
+    "--checkpoint",
+    metavar="C",
+    help="A checkpoint's folder, or builtin:numeracy.  [default: latest]",
+)
+data_option = click.option(
+    "--data",
+    metavar="DIR|FILE",
+    help="A prepared folder, a labelled file or a data set's name.  [default: the model's own]",
+)
+split_option = click.option(
+    "--split", type=click.Choice(["train", "dev", "test"]), default="test", show_default=True
+)
+device_option = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda", "mps"]),
+    default="auto",
+    help="auto, the default, takes a GPU where there is one.",
+)
+format_option = click.option(
+    "--format",
+    metavar="NAME",
+    help="semeval, marked, text, numeracy or records.  [default: recognised from the content]",
+)
+protocol_option = click.option(
+    "--protocol",
+    type=click.Choice(["format-preserving", "paper"]),
+    help="Round distorted numerals to the original's precision, or leave them as the paper did.",
+)
+folder_option = click.option(
+    "-o", "--output", metavar="DIR", help="[default: a new numbered folder in capsrel-runs]"
+)
+force_option = click.option("--force", is_flag=True, help="Replace what is in the way.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def show(view: Any) -> None:
+    """Print a result."""
+    from capsrel.report.terminal import console
+
+    console().print(view)
+
+
+def show_json(content: Any) -> None:
+    click.echo(json.dumps(content))
+
+
+def note(message: str) -> None:
+    """Print anything else."""
+    from capsrel.report.terminal import safe
+
+    click.echo(safe(message), err=True)
+
+
+def note_sample(task: str) -> None:
+    note(SAMPLE_NOTE.format(dataset="semeval" if task == "relation" else "numeracy-titles"))
+
+
+def note_next(*words: object) -> None:
+    note(f"Next: capsrel {shlex.join(map(str, words))}")

@@ -1,0 +1,44 @@
+from typing import Any
+
+import click
+
+import capsrel
+from capsrel.cli import common
+
+
+@click.command("eval")
+@common.checkpoint_option
+@common.data_option
+@common.split_option
+@click.option("--report", is_flag=True, help="Save the scores, the answers and their key.")
+@common.device_option
+@common.folder_option
+@common.force_option
+@common.json_option
+def command(as_json: bool, **options: Any) -> None:
+    """Score a checkpoint on labelled data."""
+    from capsrel.checkpoint import open_checkpoint
+    from capsrel.report.tables import scores_view
+    from capsrel.report.terminal import safe
+
+    result = capsrel.evaluate(**options)
+    if as_json:
+        common.show_json(result.to_json())
+    else:
+        common.show(scores_view(result))
+        click.echo(safe(result.signature))
+    common.note(f"Scored {result.checkpoint} on {result.data}")
+    if result.report:
+        common.note(f"Saved the report in {result.report}")
+    task = open_checkpoint(result.checkpoint).task
+    if result.sample:
+        common.note_sample(task)
+    named = ["--checkpoint", result.checkpoint] if options["checkpoint"] else []
+    if task == "relation" and not result.sample:
+        common.note_next(
+            "predict", *named, "--text", "The <e1>fire</e1> began with a <e2>spark</e2>."
+        )
+    else:
+        common.note_next(
+            "detect-exaggeration", "--factor", 0.3, *([] if task == "relation" else named)
+        )

@@ -1,0 +1,42 @@
+from typing import Any
+
+import click
+
+import capsrel
+from capsrel.cli import common
+
+
+@click.command("preprocess")
+@click.argument("source", required=False)
+@click.option("--dev", metavar="FILE", help="[default: a tenth of SOURCE]")
+@click.option("--test", metavar="FILE", help="[default: a tenth of SOURCE]")
+@click.option(
+    "--task",
+    type=click.Choice(["relation", "magnitude"]),
+    help="[default: recognised from the content]",
+)
+@common.format_option
+@click.option("--undirected", is_flag=True, help="Drop (e1,e2) and (e2,e1) from the labels.")
+@click.option(
+    "--split-by",
+    type=click.Choice(["text", "row"]),
+    default="text",
+    help="text, the default, keeps a text's examples together; row lets them leak.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="For the split.")
+@common.folder_option
+@common.force_option
+def command(**options: Any) -> None:
+    """Read, split and tokenize a data set.
+
+    SOURCE is a file, a folder with train, dev and test files, or the name semeval or
+    numeracy-titles. Without it, a packaged sample is used.
+    """
+    from capsrel.report.tables import summary_view
+
+    data = capsrel.preprocess(**options)
+    common.show(summary_view(data.summary))
+    common.note(f"Prepared {data.name} ({data.task}) in {data.folder}")
+    if data.sample:
+        common.note_sample(data.task)
+    common.note_next("train", *(["--data", data.folder] if options["output"] else []))

@@ -1,0 +1,22 @@
+import click
+
+import capsrel
+from capsrel.cli import common
+
+
+@click.command("score")
+@click.argument("key")
+@click.argument("answers")
+@common.json_option
+def command(key: str, answers: str, as_json: bool) -> None:
+    """Score any system's answers, as SemEval's scorer does.
+
+    Each line of ANSWERS has an id, a tab and a label. KEY is the same, or a labelled data file.
+    """
+    from capsrel.report.tables import scores_view
+
+    scores = capsrel.score(key, answers)
+    if as_json:
+        common.show_json(scores.to_json())
+    else:
+        common.show(scores_view(scores))

@@ -1,0 +1,72 @@
+from typing import Any
+
+import click
+
+import capsrel
+from capsrel.cli import common
+
+
+def _settings(ctx: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"{bad[0]!r} is not NAME=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+@click.command("train")
+@click.option("--data", metavar="DIR", help="A prepared folder.  [default: latest]")
+@click.option(
+    "--task",
+    type=click.Choice(["relation", "magnitude", "exaggeration"]),
+    help="[default: the data's]",
+)
+@click.option("--model", metavar="NAME", help="[default: capsule for relations, else bigru]")
+@click.option(
+    "--set",
+    "settings",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_settings,
+    help="A setting of the model, such as readout=target. Repeats.",
+)
+@click.option("--factor", type=float, help="For a detector: 0.3 means ±30%.")
+@common.protocol_option
+@click.option(
+    "--vectors",
+    metavar="SOURCE",
+    help="A word2vec, GloVe or fastText file, a gensim-data name, spacy:MODEL or skipgram:FILE.  "
+    "[default: learned with the model]",
+)
+@click.option("--vocabulary-size", type=int, help="The most words to keep.")
+@click.option("--epochs", type=int, help="The most epochs to run.")
+@click.option("--patience", type=int, help="Stop after so many epochs with no gain on dev.")
+@click.option("--batch-size", type=int)
+@click.option("--learning-rate", type=float)
+@click.option("--weight-decay", type=float)
+@click.option("--seed", type=int, help="[default: 0]")
+@common.device_option
+@click.option("--resume", is_flag=True, help="Go on with the run in -o, or the latest.")
+@common.folder_option
+@common.force_option
+def command(**options: Any) -> None:
+    """Train a model, and keep the epoch that is best on dev.
+
+    A checkpoint is saved after every epoch. The defaults depend on the task.
+    """
+    from capsrel.checkpoint import open_checkpoint
+    from capsrel.report.tables import percent
+
+    named = options["output"] is not None
+    try:
+        result = capsrel.train(**options, progress=True)
+    except KeyboardInterrupt:
+        common.note_next("train", "--resume", *(["-o", options["output"]] if named else []))
+        raise
+    best = result.history[result.best_epoch - 1]
+    score = f" (dev macro-F1 {percent(best['dev_macro_f1'])})" if "dev_macro_f1" in best else ""
+    click.echo(f"Saved epoch {result.best_epoch}{score} in {result.folder}")
+
+    checkpoint = open_checkpoint(result.folder)
+    if checkpoint.data["sample"]:
+        common.note_sample(checkpoint.task)
+    next_step = ["detect-exaggeration"] if checkpoint.distortion else ["eval", "--report"]
+    common.note_next(*next_step, *(["--checkpoint", result.folder] if named else []))

@@ -1,0 +1,52 @@
+"""Choosing a device, and getting the most from a CPU."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import torch
+
+from capsrel.errors import CapsrelError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def select_device(name: str = "auto") -> torch.device:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        name = next(kind for kind, available in present.items() if available)
+    if name not in present:
+        raise CapsrelError(f"There is no device {name!r}. Choose auto, cpu, cuda or mps.")
+    if not present[name]:
+        raise CapsrelError(
+            f"--device {name} needs a GPU, and PyTorch {torch.__version__} finds none of that "
+            "kind. Use --device cpu or auto, or install a build of PyTorch for your GPU."
+        )
+    if name == "cpu":
+        _keep_freed_memory()
+    return torch.device(name)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands each batch's buffers back to the kernel, and faults them in for the next."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Weight decay drives idle weights towards zero, through numbers that CPUs handle slowly."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

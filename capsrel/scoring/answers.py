@@ -1,0 +1,55 @@
+"""Score an answer file against a key."""
+
+from collections.abc import Container
+
+from capsrel.errors import CapsrelError, warn
+from capsrel.files import PathLike
+from capsrel.readers.answers import read_answers
+from capsrel.scoring import score_labels
+from capsrel.scoring.counts import Scores
+from capsrel.scoring.semeval import UNDIRECTED, is_semeval, lacks_directions
+from capsrel.tasks import MAGNITUDE
+
+_FAULTS_SHOWN = 10
+
+
+def score(key: PathLike, answers: PathLike) -> Scores:
+    """Answers may come in any order. One that is missing counts as wrong."""
+    gold = _labels_by_id(key)
+    semeval = is_semeval(set(gold.values()) - {"Other"}) and set(gold.values()) != {"Other"}
+    given = _labels_by_id(answers, ids=gold, semeval=semeval)
+
+    magnitudes = [str(label) for label in MAGNITUDE.labels]
+    classes = magnitudes if {*gold.values(), *given.values()} <= set(magnitudes) else ()
+    scores = score_labels(list(gold.values()), [given.get(name) for name in gold], classes)
+    if scores.unanswered:
+        warn(f"{scores.unanswered} of the key's {len(gold)} examples have no answer.")
+    if scores.metric == UNDIRECTED:
+        advice = " For the official one, use TEST_FILE_FULL.TXT as the key."
+        culprit, advice = (key, advice) if lacks_directions(gold.values()) else (answers, "")
+        warn(
+            f"{culprit} has labels with no direction, so it cannot give the official score. "
+            f"This is the undirected score.{advice}"
+        )
+    return scores
+
+
+def _labels_by_id(
+    path: PathLike, ids: Container[str] | None = None, semeval: bool = False
+) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    faults = []
+    for line, name, label in read_answers(path):
+        if name in labels:
+            faults.append(line.fault(f"The id {name} appears twice. Keep one."))
+        elif ids is not None and name not in ids:
+            faults.append(line.fault(f"The key has no id {name}. Check that the files match."))
+        elif semeval and not is_semeval([label]):
+            advice = "Spell it as in Cause-Effect(e1,e2)."
+            faults.append(line.fault(f"{label!r} is not a SemEval label. {advice}"))
+        labels[name] = label
+        if len(faults) == _FAULTS_SHOWN:
+            break
+    if faults:
+        raise CapsrelError("\n".join(map(str, faults)))
+    return labels

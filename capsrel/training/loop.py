@@ -1,0 +1,102 @@
+"""Epochs, early stopping, and a checkpoint after each."""
+
+import json
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from capsrel.checkpoint import RESUME, WEIGHTS, Checkpoint, load_tensors, save_tensors
+from capsrel.devices import flushing_denormals
+from capsrel.errors import CapsrelError
+from capsrel.features.batches import Encoded
+from capsrel.models.base import Model
+from capsrel.report.progress import TrainingProgress
+from capsrel.scoring.counts import Scores
+from capsrel.training.learner import Learner
+from capsrel.training.settings import TrainingSettings
+
+WARM_UP_STEPS = 300  # on small data the first epochs are too short to show progress
+
+
+@dataclass
+class Loop:
+    checkpoint: Checkpoint
+    learner: Learner
+    settings: TrainingSettings
+    examples: Encoded
+    score_dev: Callable[[Model], Scores] | None
+
+    def run(self, show_progress: bool) -> None:
+        self._resume()
+        steps = math.ceil(len(self.examples) / self.settings.batch_size)
+        progress = TrainingProgress(self.checkpoint, steps, show_progress)
+        progress.start(len(self.examples), self.learner.device.type)
+        try:
+            while not self._done(steps):
+                self._save(self._epoch(progress))
+                progress.epoch()
+        finally:
+            progress.stop()
+
+    def _epoch(self, progress: TrainingProgress) -> dict[str, float]:
+        started = time.perf_counter()
+        record = {"epoch": len(self.checkpoint.history) + 1, "loss": self._learn(progress)}
+        if not math.isfinite(record["loss"]):
+            raise CapsrelError(
+                f"The loss became {record['loss']} in epoch {record['epoch']}; "
+                f"{self.checkpoint.folder} is as it was before. Try a lower --learning-rate."
+            )
+        if self.score_dev:
+            scores = self.score_dev(self.learner.average)
+            record |= {"dev_micro_f1": scores.micro_f1, "dev_macro_f1": scores.macro_f1}
+        return record | {"seconds": round(time.perf_counter() - started, 2)}
+
+    def _learn(self, progress: TrainingProgress) -> float:
+        # Randomness depends on the seed and the epoch alone, so a resumed run repeats it.
+        rng = np.random.default_rng([self.settings.seed, len(self.checkpoint.history)])
+        torch.manual_seed(rng.integers(1 << 62))
+        total = torch.zeros((), device=self.learner.device)
+        with flushing_denormals():
+            for rows in self.examples.shuffled_batches(self.settings.batch_size, rng):
+                targets = torch.from_numpy(self.examples.targets[rows])
+                total += self.learner.step(self.examples.batch(rows), targets) * len(rows)
+                progress.step()
+        self.learner.update_average()
+        return total.item() / len(self.examples)
+
+    def _done(self, steps_per_epoch: int) -> bool:
+        epochs = len(self.checkpoint.history)
+        waiting_since = max(self.checkpoint.best_epoch, WARM_UP_STEPS // steps_per_epoch)
+        return epochs >= min(self.settings.epochs, waiting_since + self.settings.patience)
+
+    def _save(self, record: dict[str, float]) -> None:
+        """In this order, a run that is killed at any point repeats at most one epoch."""
+        checkpoint = self.checkpoint
+        checkpoint.history.append(record)
+        checkpoint.best_epoch = _best_epoch(checkpoint.history)
+        if checkpoint.best_epoch == record["epoch"]:
+            save_tensors(checkpoint.folder / WEIGHTS, self.learner.average.state_dict())
+        history = torch.tensor(list(json.dumps(checkpoint.history).encode()), dtype=torch.uint8)
+        save_tensors(checkpoint.folder / RESUME, self.learner.state() | {"history": history})
+        checkpoint.save()
+
+    def _resume(self) -> None:
+        checkpoint = self.checkpoint
+        if checkpoint.history or (checkpoint.folder / RESUME).exists():
+            state = load_tensors(checkpoint.folder / RESUME)
+            self.learner.restore(state)
+            checkpoint.history = json.loads(state["history"].numpy().tobytes())
+            checkpoint.best_epoch = _best_epoch(checkpoint.history)
+
+
+def _best_epoch(history: list[dict[str, float]]) -> int:
+    """By micro plus macro F1 on dev, since one rare class can swing macro F1; else the last."""
+
+    def merit(record: dict[str, float]) -> tuple[float, float]:
+        return record.get("dev_micro_f1", 0) + record.get("dev_macro_f1", 0), record["epoch"]
+
+    return int(max(history, key=merit)["epoch"])

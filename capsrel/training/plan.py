@@ -1,0 +1,139 @@
+"""A training request as a checkpoint: a new one, or the one to go on with."""
+
+import os
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from capsrel import checkpoint as checkpoints
+from capsrel import files
+from capsrel.checkpoint import Checkpoint
+from capsrel.data.prepared import PreparedData, open_prepared
+from capsrel.errors import CapsrelError
+from capsrel.features.encoder import CONTEXT
+from capsrel.features.vectors import build_table
+from capsrel.features.vocabulary import Vocabulary, count_words
+from capsrel.files import PathLike
+from capsrel.models import default_model, find_model
+from capsrel.tasks import EXAGGERATION, find_task
+from capsrel.text.distortion import Distortion
+from capsrel.training.settings import DEFAULTS, TrainingSettings
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. The dictionaries hold only what was given."""
+
+    data: PathLike | None
+    task: str | None
+    model: str | None
+    model_config: dict[str, Any]
+    distortion: dict[str, Any]
+    training: dict[str, Any]
+
+
+def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoint, PreparedData]:
+    """Write a checkpoint that has everything but weights."""
+    data = open_prepared(request.data, request.task and find_task(request.task).reads)
+    task = find_task(request.task or data.task)
+    if data.task != task.reads:
+        raise CapsrelError(
+            f"{data.folder} holds {data.task} data, but the {task.name} task needs {task.reads} "
+            "data. Name another folder with --data, or leave out --task."
+        )
+    model = request.model or default_model(task.name)
+    config = find_model(task.name, model).Config().updated(request.model_config)
+    settings = replace(DEFAULTS[task.name], **request.training)
+    distortion = _distortion(request.distortion, wanted=task is EXAGGERATION)
+    if output is not None:
+        _check_destination(output, force)
+
+    vocabulary, table = _words(data, settings)
+    if table is not None:
+        config = replace(config, word_size=table.size(1))
+
+    folder = output or files.new_numbered_folder("model")
+    for name in checkpoints.FILES:
+        (folder / name).unlink(missing_ok=True)
+    files.write_json(folder / checkpoints.VOCABULARY, vocabulary.words, indent=None)
+    if table is not None:
+        checkpoints.save_tensors(folder / checkpoints.VECTORS, {"vectors": table})
+    path = _relative(data.folder, folder)
+    checkpoint = Checkpoint(
+        folder,
+        task=task.name,
+        model=model,
+        model_config=asdict(config),
+        labels=list(task.labels) or _trained_labels(data),
+        preprocessing={"context": CONTEXT, "distortion": distortion and asdict(distortion)},
+        data={"name": data.name, "hash": data.hash, "sample": data.sample, "path": path},
+        training=asdict(settings),
+    )
+    checkpoint.save()
+    return checkpoint, data
+
+
+def resume(request: Request, output: Path | None) -> tuple[Checkpoint, PreparedData]:
+    """Reopen a run. Only the number of epochs and the patience may change."""
+    checkpoint = checkpoints.find_checkpoint(output)
+    data = open_prepared(request.data or checkpoint.data_folder)
+    config = find_model(checkpoint.task, checkpoint.model).Config()
+    typed = asdict(config.updated(checkpoint.model_config | request.model_config))
+    asked = {"data": data.hash[:12], "task": request.task, "model": request.model}
+    asked |= request.distortion | request.training | typed
+    saved = {"data": checkpoint.data["hash"][:12], "task": checkpoint.task}
+    saved |= {"model": checkpoint.model} | (checkpoint.preprocessing["distortion"] or {})
+    saved |= checkpoint.training | checkpoint.model_config
+    differences = [
+        f"{name} was {saved.get(name)}, and is now {value}"
+        for name, value in asked.items()
+        if value not in (None, saved.get(name)) and name not in ("epochs", "patience")
+    ]
+    if differences:
+        raise CapsrelError(
+            f"{checkpoint.folder} cannot be resumed: {'; '.join(differences)}. "
+            "Use the run's own data and settings, or start a new run without --resume."
+        )
+    checkpoint.training = asdict(TrainingSettings(**checkpoint.training | request.training))
+    return checkpoint, data
+
+
+def _distortion(settings: dict[str, Any], wanted: bool) -> Distortion | None:
+    if wanted and "factor" not in settings:
+        raise CapsrelError("A detector is trained for one factor. Add, say, --factor 0.3.")
+    if settings and not wanted:
+        raise CapsrelError("--factor and --protocol are for detectors. Add --task exaggeration.")
+    return Distortion(**settings) if wanted else None
+
+
+def _check_destination(folder: Path, force: bool) -> None:
+    if not force and checkpoints.is_checkpoint(folder):
+        earlier = checkpoints.open_checkpoint(folder)
+        state, way_on = ("a finished", "") if earlier.finished else ("an unfinished", "--resume, ")
+        raise CapsrelError(
+            f"{folder} holds {state} checkpoint. Use {way_on}another -o, or --force to replace it."
+        )
+    files.refuse_to_overwrite((folder / name for name in checkpoints.FILES), force)
+
+
+def _words(
+    data: PreparedData, settings: TrainingSettings
+) -> tuple[Vocabulary, torch.Tensor | None]:
+    counts = count_words(example.tokens or [] for example in data.read("train"))
+    if settings.vectors is None:
+        return Vocabulary.of_commonest(counts, settings.vocabulary_size), None
+    words, table = build_table(settings.vectors, counts, settings.vocabulary_size, settings.seed)
+    return words, torch.from_numpy(table)
+
+
+def _trained_labels(data: PreparedData) -> list[Any]:
+    return [label for label in data.labels if data.summary["label_counts"][label]["train"]]
+
+
+def _relative(target: Path, start: Path) -> str:
+    try:
+        return Path(os.path.relpath(target.resolve(), start.resolve())).as_posix()
+    except ValueError:  # on another Windows drive
+        return str(target.resolve())

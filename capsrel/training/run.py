@@ -1,0 +1,132 @@
+"""`train`: from a prepared folder to a finished checkpoint."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from capsrel.checkpoint import Checkpoint
+from capsrel.data.prepared import PreparedData
+from capsrel.devices import select_device
+from capsrel.errors import CapsrelError, warn
+from capsrel.features.batches import Encoded
+from capsrel.features.encoder import Encoder
+from capsrel.files import PathLike
+from capsrel.inference.forward import confidences
+from capsrel.inference.numerals_seen import remember_numerals
+from capsrel.models.base import Model
+from capsrel.records import Example
+from capsrel.scoring import score_labels
+from capsrel.scoring.counts import Scores
+from capsrel.tasks import MAGNITUDE, TASKS
+from capsrel.training import plan
+from capsrel.training.learner import Learner
+from capsrel.training.loop import Loop
+from capsrel.training.settings import TrainingSettings
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    folder: Path
+    best_epoch: int
+    history: list[dict[str, float]]
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def train(
+    data: PathLike | None = None,
+    *,
+    task: str | None = None,
+    model: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    factor: float | None = None,
+    protocol: str | None = None,
+    vectors: PathLike | None = None,
+    vocabulary_size: int | None = None,
+    epochs: int | None = None,
+    patience: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    weight_decay: float | None = None,
+    seed: int | None = None,
+    device: str = "auto",
+    output: PathLike | None = None,
+    resume: bool = False,
+    force: bool = False,
+    progress: bool = False,
+) -> TrainingResult:
+    """Train on a prepared folder, by default the latest, and keep the epoch that is best on dev.
+
+    An argument left at None takes the task's default, or with `resume` the run's own value.
+    `settings` are the model's, such as `{"readout": "target"}`.
+    """
+    place = select_device(device)
+    request = plan.Request(
+        data,
+        task,
+        model,
+        model_config=dict(settings or {}),
+        distortion=_given(factor=factor, protocol=protocol),
+        training=_given(
+            vectors=vectors and os.fspath(vectors),
+            vocabulary_size=vocabulary_size,
+            epochs=epochs,
+            patience=patience,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            weight_decay=weight_decay,
+            seed=seed,
+        ),
+    )
+    folder = None if output is None else Path(output)
+    checkpoint, prepared = (
+        plan.resume(request, folder) if resume else plan.begin(request, folder, force)
+    )
+    _fit(checkpoint, prepared, place, progress)
+    if prepared.task == MAGNITUDE.name:
+        remember_numerals(checkpoint, prepared)
+    checkpoint.finished = True
+    checkpoint.save()
+    return TrainingResult(checkpoint.folder, checkpoint.best_epoch, checkpoint.history)
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _fit(checkpoint: Checkpoint, data: PreparedData, device: torch.device, progress: bool) -> None:
+    def read(split: str) -> Iterable[Example]:
+        examples, distortion = data.read(split), checkpoint.distortion
+        return distortion.apply(examples) if distortion else examples
+
+    settings = TrainingSettings(**checkpoint.training)
+    torch.manual_seed(settings.seed)
+    model, encoder = checkpoint.build()
+    examples = Encoded.of(read("train"), encoder, checkpoint.labels)
+    if not len(examples):
+        raise CapsrelError(
+            f"{data.folder} has no amount that this factor changes. Use a larger one, or more data."
+        )
+    score_dev = _scorer(read("dev"), encoder, checkpoint)
+    if score_dev is None:
+        warn("There are no dev examples, so the last epoch is kept.")
+    Loop(checkpoint, Learner(model, settings, device), settings, examples, score_dev).run(progress)
+
+
+def _scorer(
+    examples: Iterable[Example], encoder: Encoder, checkpoint: Checkpoint
+) -> Callable[[Model], Scores] | None:
+    rows = list(examples)
+    gold = [row.label for row in rows if row.label is not None]
+    encoded = Encoded.of(rows, encoder)
+
+    def score(model: Model) -> Scores:
+        predicted = [checkpoint.labels[best] for best in confidences(model, encoded).argmax(1)]
+        return score_labels(gold, predicted, TASKS[checkpoint.task].labels)
+
+    return score if gold else None

@@ -1,0 +1,33 @@
+"""How to train, and each task's defaults."""
+
+from dataclasses import dataclass
+
+from capsrel.errors import CapsrelError
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    epochs: int
+    batch_size: int
+    patience: int
+    """Epochs without a better dev score before training stops."""
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    seed: int = 0
+    vectors: str | None = None
+    vocabulary_size: int = 60_000
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch_size", "patience", "learning_rate", "vocabulary_size"):
+            if not 0 < getattr(self, name) < float("inf"):
+                raise CapsrelError(f"{name} must be above 0, not {getattr(self, name)}.")
+        for name in ("weight_decay", "seed"):
+            if not 0 <= getattr(self, name) < 1 << 63:
+                raise CapsrelError(f"{name} must be 0 or more, not {getattr(self, name)}.")
+
+
+DEFAULTS = {
+    "relation": TrainingSettings(epochs=30, batch_size=32, patience=10, weight_decay=1e-4),
+    "magnitude": TrainingSettings(epochs=12, batch_size=64, patience=3),
+    "exaggeration": TrainingSettings(epochs=8, batch_size=128, patience=2),
+}
