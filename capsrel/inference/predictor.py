@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import torch
 
 from capsrel.checkpoint import Checkpoint, find_checkpoint
 from capsrel.devices import select_device
@@ -38,11 +39,10 @@ class Prediction:
 class Predictor:
     """A trained model on a device. Get one from `capsrel.load`."""
 
-    def __init__(self, checkpoint: Checkpoint, device: str = "auto") -> None:
+    def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
         self._checkpoint = checkpoint
-        place = select_device(device)
         self._model, self._encoder = checkpoint.load()
-        self._model.to(place)
+        self._model.to(device)
         self.task: str = checkpoint.task
         self.labels: list[Label] = checkpoint.labels
         self.trained_on_sample: bool = checkpoint.data["sample"]
@@ -82,4 +82,5 @@ class Predictor:
 
 def load(checkpoint: PathLike | None = None, *, device: str = "auto") -> Predictor:
     """Open a checkpoint's folder or `builtin:numeracy`; by default, the latest checkpoint."""
-    return Predictor(find_checkpoint(checkpoint), device)
+    place = select_device(device)
+    return Predictor(find_checkpoint(checkpoint), place)

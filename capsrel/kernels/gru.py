@@ -102,7 +102,7 @@ def _recur(gates: Tensor, U: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
     S, T, B, H = *gates.shape[:3], U.size(2)
     states, recurrent_n = gates.new_empty(S, T + 1, B, H), gates.new_empty(S, T, B, H)
     states[:, 0] = 0
-    recurrent = bias.expand(S, B, 3 * H).contiguous()
+    recurrent = bias.repeat(1, B, 1)
     u_rz, u_n = recurrent.split(2 * H, -1)
     h, Ut, one = states.unbind(1), U.mT, gates.new_ones(())
     parts = (gates[..., : 2 * H], *gates.split(H, -1), recurrent_n)

@@ -94,9 +94,7 @@ class Loop:
 
 
 def _best_epoch(history: list[dict[str, float]]) -> int:
-    """By micro plus macro F1 on dev, since one rare class can swing macro F1; else the last."""
-
-    def merit(record: dict[str, float]) -> tuple[float, float]:
-        return record.get("dev_micro_f1", 0) + record.get("dev_macro_f1", 0), record["epoch"]
-
-    return int(max(history, key=merit)["epoch"])
+    """By micro plus macro F1 on dev, since one rare class can swing macro F1 alone."""
+    if "dev_macro_f1" not in history[0]:
+        return len(history)
+    return int(max(history, key=lambda r: r["dev_micro_f1"] + r["dev_macro_f1"])["epoch"])
