@@ -1,0 +1,11 @@
+"""Make `.venv`, install capsrel, and run the linters and tests. Arguments go to pytest."""
+
+import sys
+
+from environment import install, run
+
+install("[dev]")
+run("ruff", "check")
+run("ruff", "format", "--check")
+run("mypy")
+run("pytest", *sys.argv[1:])

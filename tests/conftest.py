@@ -1,0 +1,90 @@
+import os
+import random
+from pathlib import Path
+
+import pytest
+import torch
+from click.testing import CliRunner
+from helpers import TINY
+
+import capsrel
+from capsrel.cli import main
+
+torch.set_num_threads(1)  # the test models are too small to share out
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CAPSREL_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("CAPSREL_DATA"):
+        pytest.skip("needs the real data sets: set CAPSREL_DATA")
+    return Path(os.environ["CAPSREL_DATA"])
+
+
+@pytest.fixture
+def run():
+    """Run a command, and require this exit status."""
+
+    def invoke(*arguments, status=0, input=None):
+        result = CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def relation_data(tmp_path_factory):
+    """Sentences whose verb gives the label away."""
+    rng = random.Random(0)
+    nouns = ["storm", "leak", "valve", "pump", "crack", "flood", "wheel", "spark", "cable", "rust"]
+    labels = {
+        "caused": "Cause-Effect(e1,e2)",
+        "came from": "Cause-Effect(e2,e1)",
+        "is part of": "Component-Whole(e1,e2)",
+        "stood near": "Other",
+    }
+    records = []
+    for number in range(200):
+        verb, (head, tail) = rng.choice(list(labels)), rng.sample(nouns, 2)
+        ending = " again" * rng.randrange(4)
+        sentence = f"The <e1>{head}</e1> {verb} the <e2>{tail}</e2>{ending}."
+        records.append(f'{number}\t"{sentence}"\n{labels[verb]}\n\n')
+    return _prepare(tmp_path_factory, "relations.txt", records)
+
+
+@pytest.fixture(scope="session")
+def numeral_data(tmp_path_factory):
+    """Lines whose last word gives the numeral's range away."""
+    rng = random.Random(0)
+    ranges = {"percent": (5, 7), "stores": (40, 50), "jobs": (300, 360), "shares": (5000, 6000)}
+    lines = []
+    for _ in range(300):
+        unit = rng.choice(list(ranges))
+        firm = "".join(rng.choices("bcdfg", k=6))
+        lines.append(
+            f"{firm} adds {rng.randint(*ranges[unit])} {unit}{' today' * rng.randrange(3)}\n"
+        )
+    return _prepare(tmp_path_factory, "lines.txt", lines)
+
+
+def _prepare(tmp_path_factory, name, records):
+    folder = tmp_path_factory.mktemp("data")
+    (folder / name).write_text("".join(records))
+    return capsrel.preprocess(folder / name, output=folder / "prepared").folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, relation_data, numeral_data):
+    """A small trained checkpoint of each task."""
+    folder = tmp_path_factory.mktemp("models")
+    data = {"relation": relation_data, "magnitude": numeral_data, "exaggeration": numeral_data}
+    return {
+        task: capsrel.train(data[task], output=folder / task, epochs=14, **options).folder
+        for task, options in TINY.items()
+    }

@@ -1,0 +1,60 @@
+import hashlib
+import shutil
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from helpers import write
+
+from capsrel import CapsrelError
+from capsrel.data.catalog import Dataset, RemoteFile, git_blob_id
+
+CONTENT = b"Up 5 points\n"
+CACHED = Path("cache/toy/lines.txt")
+
+
+@pytest.fixture
+def dataset(tmp_path, monkeypatch):
+    """A data set whose mirrors are folders of a loopback server."""
+    monkeypatch.delenv("CAPSREL_DATA", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    write("site/good/v1/lines.txt", CONTENT)
+    write("site/altered/v1/lines.txt", b"Up 6 points\n")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        remote = RemoteFile("v1/lines.txt", hashlib.sha256(CONTENT).hexdigest())
+        root = f"http://127.0.0.1:{server.server_port}"
+        yield lambda *names: Dataset("toy", tuple(f"{root}/{n}/" for n in names), {"train": remote})
+        server.shutdown()
+
+
+def test_a_download_tries_each_mirror_and_is_cached(dataset):
+    assert dataset("missing", "altered", "good").fetch("train").read_bytes() == CONTENT
+    assert dataset("missing").fetch("train") == CACHED.absolute()
+
+
+def test_a_failed_download_keeps_nothing_and_says_which_file_to_put_where(dataset):
+    with pytest.raises(CapsrelError, match="wrong checksum") as error:
+        dataset("missing", "altered").fetch("train")
+    assert f"put it at {CACHED.absolute()}" in str(error.value)
+    assert not any(CACHED.parent.iterdir())
+
+
+def test_capsrel_data_comes_first_and_is_checked_too(dataset, monkeypatch):
+    monkeypatch.setenv("CAPSREL_DATA", "local")
+    write(CACHED, CONTENT)
+    local = write("local/toy/lines.txt", CONTENT)
+    assert dataset("missing").fetch("train") == local
+    local.write_text("other")
+    with pytest.raises(CapsrelError, match="differs from the published file"):
+        dataset("good").fetch("train")
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_blob_id_is_gits():
+    path = write("file", CONTENT)
+    assert git_blob_id(path) == subprocess.getoutput("git hash-object --no-filters file")

@@ -1,0 +1,149 @@
+import random
+from decimal import Decimal
+
+import pytest
+from helpers import json_lines
+
+from capsrel import CapsrelError
+from capsrel.text.analysis import analyse, numeral_examples
+from capsrel.text.distortion import Distortion
+from capsrel.text.notation import magnitude, read_number
+from capsrel.text.numerals import find_numerals
+
+
+def amounts(line):
+    return [float(numeral.value) for numeral in find_numerals(line) if numeral.is_amount]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Copper slid 2.5%, to $8,410.75 a tonne.", [2.5, 8410.75]),
+        ("Loss of $(1.07) against -.92", [1.07, 0.92]),
+        ("Guidance of 12-15 mln", [12, 15]),
+        ("Rs 12,34,567 crore, or Rs.450 and Rs25 a share", [1234567, 450, 25]),
+        ("Umsatz 2.450.000,50 and 7,25 %", [2450000.5, 7.25]),
+        ("It hired 14 000 people and sold 3 250 cars", [14000, 3250]),
+        ("Levels: 530 535 540", [530, 535, 540]),
+        ("An order for 25 737 MAX jets", [25, 737]),
+        ("Averages of 5,10,20 days", [5, 10, 20]),
+        ("A $2bn deal at 25x earnings, with 64GB", [2, 25, 64]),
+        ("It costs $1999, and ships 2000 units in 2021", [1999, 2000]),
+        ("Up 4% in May, and May 5% more", [4, 5]),
+        ("Ships ４５ units", [45]),
+    ],
+)
+def test_amounts(line, expected):
+    assert amounts(line) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "lines"),
+    [
+        ("year", ["since 1987", "the 1990s", "in 2018-19", "class of '09"]),
+        ("date", ["on 2023-01-31", "due 3/14/22", "March 9", "9 Sept", "by 31.12.2020"]),
+        ("time", ["at 09:30", "by 4pm", "1430 GMT"]),
+        ("rank", ["its 3rd rise", "No. 1", "the #2 bank"]),
+        ("name", ["the S&P 500", "an iPhone 12"]),
+        ("ticker", ["<6758.T>", "$9988.HK", "@user42"]),
+        ("code", ["Q3", "F-35 jets", "5G", "Covid-19", "its 10-K", "9" * 10_000]),
+        ("version", ["release 2.14.1"]),
+        ("url", ["https://example.org/a/17?b=2", "desk7@example.org"]),
+    ],
+)
+def test_what_is_not_an_amount(kind, lines):
+    for line in lines:
+        assert {numeral.kind for numeral in find_numerals(line)} == {kind}, line[:50]
+
+
+def test_reported_faults_of_other_parsers(real_data):
+    path = real_data.parent / "cases" / "numerals.jsonl"
+    if not path.exists():
+        pytest.skip("needs cases/numerals.jsonl beside the data")
+    for case in json_lines(path.read_text(encoding="utf-8")):
+        found = [value for value in amounts(case["text"]) if value not in case.get("either", [])]
+        assert found == case["judged"], case["text"]
+
+
+def test_any_line_gives_ordered_numerals_that_cover_its_digits():
+    rng = random.Random(0)
+    pieces = [*"0123456789" * 2, *"., -/:$%#<>'", "a", "Q", "May ", "pm", "\u00a0", "İ", "٣"]
+    for _ in range(3000):
+        line = "".join(rng.choices(pieces, k=rng.randrange(20)))
+        numerals = find_numerals(line)
+        covered = [index for n in numerals for index in range(n.start, n.end)]
+        assert covered == sorted(set(covered)), line
+        assert {i for i, mark in enumerate(line) if mark.isdecimal()} <= set(covered), line
+        for example in analyse([*numeral_examples("1", line)]):
+            assert example.tokens.count("<TRT>") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *[("0", 0), ("0.99999999999999999999", 0), ("1", 1), ("9.99", 1), ("10.08", 2)],
+        *[("999.9999999999999999", 3), ("1,000", 4), ("999,999", 6), ("1000000", 7), ("9" * 20, 7)],
+    ],
+)
+def test_magnitudes_are_exact(text, expected):
+    assert magnitude(read_number(text).value) == expected
+
+
+def test_masking_is_by_offset_and_leaves_the_other_numerals():
+    first, second = analyse([*numeral_examples("7", "İ Q2 UP 5 TO $5MLN")])
+    assert first.tokens[-7:] == ["q2", "up", "<TRT>", "to", "$", "5", "mln"]
+    assert second.tokens[-7:] == ["q2", "up", "5", "to", "$", "<TRT>", "mln"]
+    assert (second.id, second.spans, second.label, second.value) == ("7.2", ((14, 15),), 1, 5)
+
+
+@pytest.mark.parametrize(
+    ("numeral", "low", "high"),
+    [
+        ("138", "97", "179"),
+        ("4.60", "3.22", "5.98"),
+        (".75", ".53", ".98"),
+        ("1,200", "840", "1,560"),
+        ("1,23,456", "86,419", "1,60,493"),
+        ("816 000", "571 200", "1 060 800"),
+        ("12,5", "8,8", "16,3"),
+    ],
+)
+def test_distortion_keeps_the_format(numeral, low, high):
+    assert Distortion(0.3).triple(numeral) == (low, numeral, high)
+
+
+def test_the_papers_protocol_gives_the_papers_figures():
+    assert Distortion(0.1, "paper").triple("138") == ("124.2", "138", "151.8")
+    assert Distortion(0.3, "paper").triple("100") == ("70", "100", "130")
+
+
+@pytest.mark.parametrize("numeral", ["2", "0", "0.00"])
+def test_a_triple_that_collides_is_dropped(numeral):
+    assert Distortion(0.1).triple(numeral) is None
+
+
+def test_distorted_values_lie_within_rounding_of_the_truth():
+    rng = random.Random(0)
+    for _ in range(500):
+        decimals = rng.randrange(4)
+        numeral = f"{rng.uniform(5, 10 ** rng.randrange(1, 9)):,.{decimals}f}"
+        low, true, high = (Decimal(n.replace(",", "")) for n in Distortion(0.3).triple(numeral))
+        half_step = Decimal(10) ** -decimals / 2
+        assert abs(low - true * Decimal("0.7")) <= half_step
+        assert abs(high - true * Decimal("1.3")) <= half_step
+
+
+def test_only_amounts_are_distorted():
+    examples = [*numeral_examples("1", "In 2010, on May 12, it paid $50")]
+    assert len(examples) == 3
+    assert [(e.text[-3:], e.span_text(), e.label) for e in Distortion(0.3).apply(examples)] == [
+        ("$35", "35", "understated"),
+        ("$50", "50", "correct"),
+        ("$65", "65", "overstated"),
+    ]
+
+
+@pytest.mark.parametrize("factor", [0, -0.3, 1, 30, float("nan")])
+def test_a_factor_lies_between_0_and_1(factor):
+    with pytest.raises(CapsrelError, match="above 0 and below 1"):
+        Distortion(factor)

@@ -1,0 +1,107 @@
+import gzip
+from collections import Counter
+
+import numpy as np
+import pytest
+from helpers import SENTENCE, TINY, write
+
+import capsrel
+from capsrel import CapsrelError
+from capsrel.checkpoint import open_checkpoint
+from capsrel.features.vectors import VECTOR_LENGTH, build_table
+from capsrel.features.vocabulary import UNKNOWN_ID
+
+VECTORS = {"qqzx": [1, 1, 1], "Storm": [0, 1, 0], "storm": [3, 0, 4], "Water": [0, 0, -2]}
+GLOVE = "".join(f"{word} {' '.join(map(str, vector))}\n" for word, vector in VECTORS.items())
+
+
+@pytest.fixture
+def gensim():
+    return pytest.importorskip("gensim")
+
+
+def direction(source, word, size=10, training=("storm",)):
+    vocabulary, table = build_table(str(source), Counter(training), size, seed=0)
+    assert table.dtype == np.float16
+    [row] = vocabulary.ids([word])
+    return None if row == UNKNOWN_ID else pytest.approx(table[row] / VECTOR_LENGTH, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [GLOVE, f"4 3\n{GLOVE}", gzip.compress(GLOVE.encode()), f"{GLOVE}. . . 1 2 3\nstorm 9 9 9\n\n"],
+    ids=["glove", "word2vec", "gzip", "odd lines"],
+)
+def test_text_files(content):
+    path = write("vectors", content)
+    assert direction(path, "STORM") == [0.6, 0, 0.8]
+    assert direction(path, "salt-water") == [0, 0, -1]
+
+
+def test_binary_word2vec(gensim):
+    vectors = gensim.models.KeyedVectors(3)
+    vectors.add_vectors(list(VECTORS), np.array([*VECTORS.values()], np.float32))
+    vectors.save_word2vec_format("vectors.bin", binary=True)
+    assert direction("vectors.bin", "storm") == [0.6, 0, 0.8]
+
+
+def test_binary_fasttext(gensim):
+    model = gensim.models.FastText([["storm", "water"]] * 5, vector_size=4, bucket=10, workers=1)
+    gensim.models.fasttext.save_facebook_model(model, "model.bin")
+    assert direction("model.bin", "storm") == model.wv.get_vector("storm", norm=True)
+
+
+def test_a_gensim_data_name(gensim, monkeypatch, capsys):
+    def load(name, return_path):
+        print("50% downloaded")
+        return str(write(f"{name}.gz", gzip.compress(f"4 3\n{GLOVE}".encode())))
+
+    monkeypatch.setattr("gensim.downloader.load", load)
+    assert direction("glove-wiki-gigaword-50", "storm") == [0.6, 0, 0.8]
+    assert not capsys.readouterr().out
+
+
+def test_skipgram_vectors_are_trained_on_the_users_text(gensim):
+    write("corpus.txt", "The storm brought hail.\n" * 20)
+    first, again = (build_table("skipgram:corpus.txt", Counter(["storm"]), 9, 0) for _ in range(2))
+    assert set(first[0].words) == {"the", "storm", "brought", "hail", "."}
+    assert np.array_equal(first[1], again[1])
+
+
+def test_training_words_come_first_then_common_english_then_the_files_order(monkeypatch):
+    monkeypatch.setattr("wordfreq.top_n_list", lambda language, count: ["water"])
+    path = write("vectors", GLOVE)
+    kept = [build_table(str(path), Counter(["storm"]), size, 0)[0].words for size in (1, 2, 3)]
+    assert kept == [["storm"], ["storm", "water"], ["storm", "water", "qqzx"]]
+
+
+def test_a_recurring_word_without_a_vector_still_counts():
+    training = ["storm"] * 5 + ["zyxin"] * 2 + ["once"]
+    assert direction(write("vectors", GLOVE), "zyxin", training=training) is not None
+    assert direction("vectors", "once", training=training) is None
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("A storm is coming.\n", "line 1: A word and its vector.*skipgram:FILE"),
+        ("calm 1 2 3\nstorm 1 2\n", "line 2"),
+        ("storm 1 nan 3\n", "is not a vector"),
+        ("sturm 1 2 3\n", "no vector for any training word"),
+    ],
+)
+def test_bad_vector_files(content, message):
+    with pytest.raises(CapsrelError, match=message):
+        direction(write("vectors", content), "storm")
+
+
+@pytest.mark.filterwarnings("ignore:.*less than half")
+def test_a_checkpoint_keeps_its_vectors_frozen_and_needs_the_file_no_more(relation_data):
+    path = write("vectors", GLOVE)
+    result = capsrel.train(relation_data, vectors=path, epochs=2, **TINY["relation"])
+    path.unlink()
+    model, encoder = open_checkpoint(result).load()
+    [row] = encoder.vocabulary.ids(["water"])
+    assert model.embedding.words.vectors[row].tolist() == [0, 0, -VECTOR_LENGTH]
+    assert len(capsrel.load(result).predict(SENTENCE)) == 1
