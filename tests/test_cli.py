@@ -94,7 +94,7 @@ def test_users_text_stays_text(run, trained):
         ("detect-exaggeration --factor 0", "above 0 and below 1"),
         ("detect-exaggeration --checkpoint {relation}", "is a relation model"),
         ("predict --checkpoint {relation} --text <e1>a", "<e1> is never closed"),
-        ("predict --checkpoint {magnitude} --text <e1>a", "is a magnitude model"),
+        ("predict --checkpoint {magnitude} --text <e1>a", "model for magnitude"),
         ("predict --checkpoint {relation} empty.txt", "empty.txt is empty"),
         ("score empty.txt absent.txt", "empty.txt is empty"),
     ],

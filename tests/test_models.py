@@ -11,7 +11,8 @@ from torch.testing import assert_close
 import capsrel
 from capsrel.checkpoint import WEIGHTS, open_checkpoint, save_tensors
 from capsrel.data.prepared import open_prepared
-from capsrel.features.batches import Encoded
+from capsrel.features.batches import Batch
+from capsrel.features.encoded import Encoded
 from capsrel.kernels import plain_layers
 from capsrel.models import MODELS
 from capsrel.models.bigru import BiGRUClassifier, BiGRUConfig
@@ -45,17 +46,17 @@ def test_a_sentence_scores_the_same_alone_and_in_any_batch(checkpoint):
     encoded = encoded_test_split(checkpoint, encoder)
     assert len(set(encoded.lengths)) > 1
     rows = np.random.default_rng(0).permutation(len(encoded))
-    alone = torch.cat([model(encoded.batch(rows[[i]])) for i in range(len(rows))])
-    assert_close(model(encoded.batch(rows)), alone)
+    alone = torch.cat([model(Batch.of(encoded, rows[[i]])) for i in range(len(rows))])
+    assert_close(model(Batch.of(encoded, rows)), alone)
     with plain_layers():
-        assert_close(model(encoded.batch(rows)), alone)
+        assert_close(model(Batch.of(encoded, rows)), alone)
 
 
 @torch.no_grad()
 def test_it_scores_the_same_before_and_after_saving(checkpoint, tmp_path):
     copy = open_checkpoint(shutil.copytree(checkpoint.folder, tmp_path / "copy"))
     model, encoder = copy.build()
-    batch = encoded_test_split(checkpoint, encoder).batch(np.arange(10))
+    batch = Batch.of(encoded_test_split(checkpoint, encoder), np.arange(10))
     before = model.eval()(batch)
     save_tensors(copy.folder / WEIGHTS, model.state_dict())
     assert copy.load()[0](batch).equal(before)
@@ -77,7 +78,8 @@ def test_the_capsule_network_has_table_1s_sizes():
 @torch.no_grad()
 def test_the_bigru_reads_torchs_own_states(readout, trained):
     _, encoder = open_checkpoint(trained["magnitude"]).load()
-    batch = Encoded.of(analyse([*numeral_examples("1", "it adds 5 more jobs")]), encoder).batch([0])
+    examples = analyse([*numeral_examples("1", "it adds 5 more jobs")])
+    batch = Batch.of(Encoded.of(examples, encoder), [0])
     model = BiGRUClassifier(BiGRUConfig(readout=readout), len(encoder.vocabulary), 8).eval()
     states, last = model.gru(model.embedding.words(batch.words))
     expected = states[:, 2] if readout == "target" else torch.cat([*last], -1)

@@ -8,7 +8,7 @@ from helpers import SENTENCE, TINY, write
 import capsrel
 from capsrel import CapsrelError, CapsrelWarning
 from capsrel.checkpoint import RESUME, WEIGHTS, open_checkpoint
-from capsrel.features.batches import Encoded
+from capsrel.features.encoded import Encoded
 from capsrel.models.capsule import CapsuleConfig, CapsuleNetwork
 from capsrel.training import loop
 from capsrel.training.learner import Learner

@@ -54,6 +54,7 @@ def command(**options: Any) -> None:
     """
     from capsrel.checkpoint import open_checkpoint
     from capsrel.report.tables import percent
+    from capsrel.training.team import is_leader
 
     named = options["output"] is not None
     try:
@@ -61,6 +62,8 @@ def command(**options: Any) -> None:
     except KeyboardInterrupt:
         common.note_next("train", "--resume", *(["-o", options["output"]] if named else []))
         raise
+    if not is_leader():
+        return
     best = result.history[result.best_epoch - 1]
     score = f" (dev macro-F1 {percent(best['dev_macro_f1'])})" if "dev_macro_f1" in best else ""
     click.echo(f"Saved epoch {result.best_epoch}{score} in {result.folder}")

@@ -10,7 +10,7 @@ from capsrel.checkpoint import Checkpoint, find_checkpoint
 from capsrel.devices import select_device
 from capsrel.errors import CapsrelError, warn
 from capsrel.experiments.held_out import held_out
-from capsrel.features.batches import Encoded
+from capsrel.features.encoded import Encoded
 from capsrel.files import PathLike
 from capsrel.inference.forward import confidences
 from capsrel.records import Example, Label

@@ -14,7 +14,7 @@ from capsrel.devices import select_device
 from capsrel.errors import CapsrelError, warn
 from capsrel.experiments.held_out import held_out
 from capsrel.experiments.judges import judge_alone, judge_by_quantile
-from capsrel.features.batches import Encoded
+from capsrel.features.encoded import Encoded
 from capsrel.files import PathLike
 from capsrel.inference.forward import confidences
 from capsrel.inference.numerals_seen import NumeralsSeen

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from capsrel.errors import CapsrelError
+from capsrel.extras import optional
 from capsrel.readers.decoding import read_lines
 from capsrel.text.words import word_spans, words_at
 
@@ -123,10 +123,4 @@ def _entries(keyed_vectors: Any) -> Entries:
 
 
 def _optional(module: str) -> Any:
-    package = module.partition(".")[0]
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise CapsrelError(
-            f"These vectors need {package}. Run `pip install {package}`, or give a text file."
-        ) from error
+    return optional(module, "This kind of --vectors")

@@ -9,7 +9,7 @@ import numpy as np
 from capsrel import files
 from capsrel.checkpoint import NUMERALS, Checkpoint
 from capsrel.data.prepared import PreparedData
-from capsrel.features.batches import Encoded
+from capsrel.features.encoded import Encoded
 from capsrel.inference.forward import confidences
 from capsrel.records import Example
 from capsrel.tasks import MAGNITUDE

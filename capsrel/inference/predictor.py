@@ -1,18 +1,17 @@
-"""From text to labels."""
+"""From text to labels. Nothing here needs torch until a checkpoint is opened."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
-import torch
 
-from capsrel.checkpoint import Checkpoint, find_checkpoint
-from capsrel.devices import select_device
-from capsrel.features.batches import Encoded
+from capsrel.features.encoded import Encoded
+from capsrel.features.encoder import Encoder
 from capsrel.files import PathLike
-from capsrel.inference.forward import confidences
+from capsrel.inference.exported import is_export, open_export
 from capsrel.readers import FORMATS, read_examples
 from capsrel.readers.decoding import Line
 from capsrel.records import Example, Label, Span
@@ -36,16 +35,15 @@ class Prediction:
         return dict(vars(self))
 
 
+@dataclass(frozen=True)
 class Predictor:
-    """A trained model on a device. Get one from `capsrel.load`."""
+    """A trained model, ready for text. Get one from `capsrel.load`."""
 
-    def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
-        self._checkpoint = checkpoint
-        self._model, self._encoder = checkpoint.load()
-        self._model.to(device)
-        self.task: str = checkpoint.task
-        self.labels: list[Label] = checkpoint.labels
-        self.trained_on_sample: bool = checkpoint.data["sample"]
+    task: str
+    labels: list[Label]
+    trained_on_sample: bool
+    _encoder: Encoder
+    _confidences: Callable[[Encoded], np.ndarray]
 
     def predict(self, texts: str | Iterable[str]) -> list[Prediction]:
         """A prediction for each marked sentence; from a numeracy model, for each numeral."""
@@ -54,7 +52,7 @@ class Predictor:
         marked = next((line for line in lines if MARKER.search(line.text)), None)
         if marked and self.task != RELATION.name:
             raise marked.fault(
-                f"It has entity markers, but {self._checkpoint.name} is a {self.task} model. "
+                f"It has entity markers, but this is a model for {self.task}. "
                 "Name a relation checkpoint."
             )
         read = FORMATS["marked" if self.task == RELATION.name else "text"]
@@ -69,18 +67,25 @@ class Predictor:
         judged = filter(marks_amount, examples) if self.task == EXAGGERATION.name else examples
         remaining = iter(judged)
         while chunk := list(islice(remaining, _CHUNK)):
-            scores = self._confidences(analyse(chunk))
+            scores = self._confidences(Encoded.of(analyse(chunk), self._encoder))
             best = zip(chunk, scores.argmax(1).tolist(), scores.max(1).tolist(), strict=True)
             for example, index, confidence in best:
-                yield Prediction(
-                    example.id, example.text, example.spans, self.labels[index], confidence
-                )
-
-    def _confidences(self, analysed: Iterable[Example]) -> np.ndarray:
-        return confidences(self._model, Encoded.of(analysed, self._encoder))
+                label = self.labels[index]
+                yield Prediction(example.id, example.text, example.spans, label, confidence)
 
 
 def load(checkpoint: PathLike | None = None, *, device: str = "auto") -> Predictor:
-    """Open a checkpoint's folder or `builtin:numeracy`; by default, the latest checkpoint."""
+    """Open a checkpoint, an export or `builtin:numeracy`; by default, the latest checkpoint."""
+    if checkpoint is not None and is_export(checkpoint):
+        export = open_export(checkpoint, device)
+        return Predictor(export.task, export.labels, export.sample, export.encoder, export.run)
+
+    from capsrel.checkpoint import find_checkpoint
+    from capsrel.devices import select_device
+    from capsrel.inference.forward import confidences
+
     place = select_device(device)
-    return Predictor(find_checkpoint(checkpoint), place)
+    found = find_checkpoint(checkpoint)
+    model, encoder = found.load()
+    run = partial(confidences, model.to(place))
+    return Predictor(found.task, found.labels, found.data["sample"], encoder, run)

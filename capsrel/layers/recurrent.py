@@ -24,7 +24,9 @@ class BiGRU(nn.GRU):
 
     def states(self, x: Tensor, lengths: Tensor) -> Tensor:
         """(batch, length, input) to (direction, batch, length, hidden), zero at padding."""
-        packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False)
+        # Sorting on the device, and back, would make a GPU wait for the CPU.
+        longest_first = bool((lengths[:-1] >= lengths[1:]).all())
+        packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=longest_first)
         states, _ = pad_packed_sequence(self(packed)[0], batch_first=True, total_length=x.size(1))
         return states.unflatten(-1, (2, self.hidden_size)).movedim(2, 0)
 

@@ -1,6 +1,7 @@
 """A model with its optimisers and its running average: everything that a step changes."""
 
 import copy
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -9,30 +10,39 @@ from torch import Tensor, nn
 from capsrel.features.batches import Batch, move
 from capsrel.models.base import Model
 from capsrel.training.settings import TrainingSettings
+from capsrel.training.team import ALONE, Team
 
 AVERAGE_EVERY = 8  # steps
 AVERAGE_DECAY = 0.98
 
 
 class Learner:
-    def __init__(self, model: Model, settings: TrainingSettings, device: torch.device) -> None:
-        self.device = device
+    def __init__(
+        self, model: Model, settings: TrainingSettings, device: torch.device, team: Team = ALONE
+    ) -> None:
+        self.device, self.team = device, team
         self.model = model.train()
-        shared = {id(buffer): buffer for buffer in model.buffers()}
-        self.average = copy.deepcopy(model, shared).eval().requires_grad_(False).to(device)
-        """The model that is scored and saved."""
+        same_buffers = {id(buffer): buffer for buffer in model.buffers()}
+        # The model that is scored and saved.
+        self.average = copy.deepcopy(model, same_buffers).eval().requires_grad_(False).to(device)
         self.model.to(device)
         self.optimisers = _optimisers(model, settings, device)
+        # Float16, which every cuDNN GRU supports. Fused Adam checks for overflow on the device.
+        self._mixed = device.type == "cuda"
+        self._scaler = torch.amp.GradScaler(enabled=self._mixed)
         self.steps = 0
 
-    def step(self, batch: Batch, targets: Tensor) -> Tensor:
+    def step(self, batch: Batch, targets: Tensor, weight: float = 1.0) -> Tensor:
         """Learn from a batch. The loss stays on the device, so that nothing waits for it."""
-        scores = self.model(batch.to(self.device))
-        loss = self.model.losses(scores, move(targets, self.device)).mean()
-        loss.backward()
+        with torch.autocast("cuda", torch.float16) if self._mixed else nullcontext():
+            scores = self.model(batch.to(self.device))
+        loss = weight * self.model.losses(scores.float(), move(targets, self.device)).mean()
+        self._scaler.scale(loss).backward()
+        self.team.sum_gradients(self.model)
         for optimiser in self.optimisers:
-            optimiser.step()
+            self._scaler.step(optimiser)
             optimiser.zero_grad()
+        self._scaler.update()
         self.steps += 1
         if self.steps % AVERAGE_EVERY == 0:
             self.update_average()
@@ -83,7 +93,8 @@ def _optimisers(
     optimisers: list[torch.optim.Optimizer] = [
         torch.optim.Adam(groups, rate, weight_decay=settings.weight_decay, fused=fused)
     ]
-    if table:
-        adam = torch.optim.SparseAdam if device.type == "cpu" else torch.optim.Adam
-        optimisers.append(adam(list(table), rate))
+    if table and device.type == "cpu":
+        optimisers.append(torch.optim.SparseAdam(list(table), rate))
+    elif table:
+        optimisers.append(torch.optim.Adam(list(table), rate, fused=fused))
     return optimisers

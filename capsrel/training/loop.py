@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,12 +13,14 @@ import torch
 from capsrel.checkpoint import RESUME, WEIGHTS, Checkpoint, load_tensors, save_tensors
 from capsrel.devices import flushing_denormals
 from capsrel.errors import CapsrelError
-from capsrel.features.batches import Encoded
+from capsrel.features.batches import Batch
+from capsrel.features.encoded import Encoded
 from capsrel.models.base import Model
 from capsrel.report.progress import TrainingProgress
 from capsrel.scoring.counts import Scores
 from capsrel.training.learner import Learner
 from capsrel.training.settings import TrainingSettings
+from capsrel.training.team import Team
 
 WARM_UP_STEPS = 300  # on small data the first epochs are too short to show progress
 
@@ -29,11 +32,12 @@ class Loop:
     settings: TrainingSettings
     examples: Encoded
     score_dev: Callable[[Model], Scores] | None
+    team: Team
 
     def run(self, show_progress: bool) -> None:
         self._resume()
         steps = math.ceil(len(self.examples) / self.settings.batch_size)
-        progress = TrainingProgress(self.checkpoint, steps, show_progress)
+        progress = TrainingProgress(self.checkpoint, steps, show_progress and self.team.leads)
         progress.start(len(self.examples), self.learner.device.type)
         try:
             while not self._done(steps):
@@ -51,22 +55,24 @@ class Loop:
                 f"{self.checkpoint.folder} is as it was before. Try a lower --learning-rate."
             )
         if self.score_dev:
-            scores = self.score_dev(self.learner.average)
+            scores = self.team.from_leader(partial(self.score_dev, self.learner.average))
             record |= {"dev_micro_f1": scores.micro_f1, "dev_macro_f1": scores.macro_f1}
         return record | {"seconds": round(time.perf_counter() - started, 2)}
 
     def _learn(self, progress: TrainingProgress) -> float:
         # Randomness depends on the seed and the epoch alone, so a resumed run repeats it.
         rng = np.random.default_rng([self.settings.seed, len(self.checkpoint.history)])
-        torch.manual_seed(rng.integers(1 << 62))
+        torch.manual_seed(rng.integers(1 << 30) + self.team.rank)
         total = torch.zeros((), device=self.learner.device)
         with flushing_denormals():
-            for rows in self.examples.shuffled_batches(self.settings.batch_size, rng):
+            for joint in self.examples.shuffled_batches(self.settings.batch_size, rng):
+                rows, weight = self.team.share(joint)
                 targets = torch.from_numpy(self.examples.targets[rows])
-                total += self.learner.step(self.examples.batch(rows), targets) * len(rows)
+                loss = self.learner.step(Batch.of(self.examples, rows), targets, weight)
+                total += loss * len(joint)
                 progress.step()
         self.learner.update_average()
-        return total.item() / len(self.examples)
+        return self.team.sum(total).item() / len(self.examples)
 
     def _done(self, steps_per_epoch: int) -> bool:
         epochs = len(self.checkpoint.history)
@@ -78,6 +84,8 @@ class Loop:
         checkpoint = self.checkpoint
         checkpoint.history.append(record)
         checkpoint.best_epoch = _best_epoch(checkpoint.history)
+        if not self.team.leads:
+            return
         if checkpoint.best_epoch == record["epoch"]:
             save_tensors(checkpoint.folder / WEIGHTS, self.learner.average.state_dict())
         history = torch.tensor(list(json.dumps(checkpoint.history).encode()), dtype=torch.uint8)
@@ -85,9 +93,12 @@ class Loop:
         checkpoint.save()
 
     def _resume(self) -> None:
-        checkpoint = self.checkpoint
-        if checkpoint.history or (checkpoint.folder / RESUME).exists():
-            state = load_tensors(checkpoint.folder / RESUME)
+        checkpoint, path = self.checkpoint, self.checkpoint.folder / RESUME
+
+        def saved() -> dict[str, torch.Tensor]:
+            return load_tensors(path) if checkpoint.history or path.exists() else {}
+
+        if state := self.team.from_leader(saved):
             self.learner.restore(state)
             checkpoint.history = json.loads(state["history"].numpy().tobytes())
             checkpoint.best_epoch = _best_epoch(checkpoint.history)

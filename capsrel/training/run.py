@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from capsrel.checkpoint import Checkpoint
 from capsrel.data.prepared import PreparedData
 from capsrel.devices import select_device
 from capsrel.errors import CapsrelError, warn
-from capsrel.features.batches import Encoded
+from capsrel.features.encoded import Encoded
 from capsrel.features.encoder import Encoder
 from capsrel.files import PathLike
 from capsrel.inference.forward import confidences
@@ -26,6 +26,7 @@ from capsrel.training import plan
 from capsrel.training.learner import Learner
 from capsrel.training.loop import Loop
 from capsrel.training.settings import TrainingSettings
+from capsrel.training.team import Team, joined
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,14 @@ def train(
         ),
     )
     folder = None if output is None else Path(output)
-    checkpoint, prepared = (
-        plan.resume(request, folder) if resume else plan.begin(request, folder, force)
-    )
-    _fit(checkpoint, prepared, place, progress)
-    if prepared.task == MAGNITUDE.name:
-        remember_numerals(checkpoint, prepared)
-    checkpoint.finished = True
-    checkpoint.save()
+    with joined(place) as team:
+        checkpoint, prepared = team.from_leader(
+            lambda: plan.resume(request, folder) if resume else plan.begin(request, folder, force)
+        )
+        if data is not None:  # each machine may keep its copy in another place
+            prepared = replace(prepared, folder=Path(data))
+        _fit(checkpoint, prepared, place, team, progress)
+        team.from_leader(lambda: _finish(checkpoint, prepared))
     return TrainingResult(checkpoint.folder, checkpoint.best_epoch, checkpoint.history)
 
 
@@ -99,14 +100,23 @@ def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _fit(checkpoint: Checkpoint, data: PreparedData, device: torch.device, progress: bool) -> None:
+def _finish(checkpoint: Checkpoint, data: PreparedData) -> None:
+    if data.task == MAGNITUDE.name:
+        remember_numerals(checkpoint, data)
+    checkpoint.finished = True
+    checkpoint.save()
+
+
+def _fit(
+    checkpoint: Checkpoint, data: PreparedData, device: torch.device, team: Team, progress: bool
+) -> None:
     def read(split: str) -> Iterable[Example]:
         examples, distortion = data.read(split), checkpoint.distortion
         return distortion.apply(examples) if distortion else examples
 
     settings = TrainingSettings(**checkpoint.training)
     torch.manual_seed(settings.seed)
-    model, encoder = checkpoint.build()
+    model, encoder = team.from_leader(checkpoint.build)
     examples = Encoded.of(read("train"), encoder, checkpoint.labels)
     if not len(examples):
         raise CapsrelError(
@@ -115,7 +125,8 @@ def _fit(checkpoint: Checkpoint, data: PreparedData, device: torch.device, progr
     score_dev = _scorer(read("dev"), encoder, checkpoint)
     if score_dev is None:
         warn("There are no dev examples, so the last epoch is kept.")
-    Loop(checkpoint, Learner(model, settings, device), settings, examples, score_dev).run(progress)
+    learner = Learner(model, settings, device, team)
+    Loop(checkpoint, learner, settings, examples, score_dev, team).run(progress)
 
 
 def _scorer(

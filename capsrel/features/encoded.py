@@ -1,0 +1,77 @@
+"""Examples as integer arrays, and batches of them with little padding."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from capsrel.features.encoder import Encoder
+from capsrel.records import Example, Label
+
+_POOL = 50  # batches sorted together: enough to cut padding, few enough to mix every epoch anew
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Every token of every example, end to end."""
+
+    tokens: np.ndarray
+    """(tokens, 1 + channels)"""
+    starts: np.ndarray
+    lengths: np.ndarray
+    targets: np.ndarray
+    """Each example's place in the labels, or -1."""
+
+    @classmethod
+    def of(
+        cls, examples: Iterable[Example], encoder: Encoder, labels: Sequence[Label] = ()
+    ) -> "Encoded":
+        place: dict[Label | None, int] = {label: index for index, label in enumerate(labels)}
+        columns = [array("i") for _ in range(1 + len(encoder.channels))]
+        lengths, targets = array("q"), array("q")
+        for example in examples:
+            encoded = encoder.encode(example)
+            for column, ids in zip(columns, encoded, strict=True):
+                column.extend(ids)
+            lengths.append(len(encoded[0]))
+            targets.append(place.get(example.label, -1))
+        sizes = np.array(lengths, np.int64)
+        return cls(np.column_stack(columns), sizes.cumsum() - sizes, sizes, np.array(targets))
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def padded(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """These examples' words, channels and lengths, as every model takes them."""
+        lengths = self.lengths[rows]
+        steps = np.arange(lengths.max())
+        real = steps < lengths[:, None]
+        ids = (self.tokens[(self.starts[rows, None] + steps) * real] * real[..., None]).astype("i8")
+        return ids[..., 0], ids[..., 1:], lengths
+
+    def shuffled_batches(self, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """Rows for one epoch, each batch of about one length."""
+        batches = []
+        for pool in _chunks(rng.permutation(len(self)), size * _POOL):
+            batches += _chunks(self._longest_first(pool), size)
+        return [batches[index] for index in rng.permutation(len(batches))]
+
+    def sorted_batches(self, tokens: int) -> list[np.ndarray]:
+        """Every row once, in batches of about this many tokens."""
+        rows, batches = self._longest_first(np.arange(len(self))), []
+        while len(rows):
+            batch, rows = np.split(rows, [max(tokens // self.lengths[rows[0]], 1)])
+            batches.append(batch)
+        return batches
+
+    def _longest_first(self, rows: np.ndarray) -> np.ndarray:
+        return rows[np.argsort(-self.lengths[rows], kind="stable")]
+
+
+def in_original_order(results: np.ndarray, batches: list[np.ndarray]) -> np.ndarray:
+    return results[np.argsort(np.concatenate(batches))]
+
+
+def _chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -1,0 +1,68 @@
+"""An export's folder, run by ONNX Runtime."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from capsrel import files
+from capsrel.errors import CapsrelError
+from capsrel.extras import optional
+from capsrel.features.encoded import Encoded, in_original_order
+from capsrel.features.encoder import Encoder
+from capsrel.features.vocabulary import Vocabulary
+from capsrel.files import PathLike
+from capsrel.records import Label
+
+FORMAT, FORMAT_VERSION = "capsrel export", 1
+CONFIG, GRAPH, VOCABULARY = FILES = ("export.json", "model.onnx", "vocabulary.json")
+INPUTS = ("words", "channels", "lengths")
+BATCH_TOKENS = 1_024
+
+
+@dataclass(frozen=True)
+class Export:
+    task: str
+    labels: list[Label]
+    sample: bool
+    encoder: Encoder
+    session: Any
+
+    def run(self, encoded: Encoded) -> np.ndarray:
+        batches = encoded.sorted_batches(BATCH_TOKENS)
+        scores = [run_graph(self.session, encoded.padded(rows)) for rows in batches]
+        return in_original_order(np.concatenate(scores), batches)
+
+
+def is_export(folder: PathLike) -> bool:
+    return Path(folder, CONFIG).is_file()
+
+
+def open_export(folder: PathLike, device: str = "auto") -> Export:
+    if device not in ("auto", "cpu"):
+        raise CapsrelError(
+            f"An export runs on the CPU. For --device {device}, name the checkpoint."
+        )
+    config = files.read_versioned(Path(folder, CONFIG), FORMAT, FORMAT_VERSION)
+    vocabulary = Vocabulary(files.read_json(Path(folder, VOCABULARY)))
+    encoder = Encoder(vocabulary, tuple(config["channels"]), config["context"])
+    session = open_graph(Path(folder, GRAPH))
+    return Export(config["task"], config["labels"], config["sample"], encoder, session)
+
+
+def open_graph(graph: Path | bytes) -> Any:
+    runtime = optional("onnxruntime", "Running an export")
+    options = runtime.SessionOptions()
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or it slows the tagger
+    try:
+        # From bytes, so that a stranger's graph cannot point at other files.
+        content = graph.read_bytes() if isinstance(graph, Path) else graph
+        return runtime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's exceptions have no base of their own
+        raise files.damaged(graph if isinstance(graph, Path) else Path(GRAPH), error) from error
+
+
+def run_graph(session: Any, arrays: tuple[np.ndarray, ...]) -> np.ndarray:
+    return session.run(None, dict(zip(INPUTS, arrays, strict=True)))[0]
