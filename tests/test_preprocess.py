@@ -74,6 +74,13 @@ def test_the_split_depends_on_the_seed_alone():
     assert first == again != other
 
 
+def test_every_core_writes_what_one_does(monkeypatch):
+    alone = capsrel.preprocess(task="magnitude")
+    monkeypatch.setattr("capsrel.data.preprocessing.PARALLEL_FROM", 1)
+    monkeypatch.setattr("capsrel.data.preprocessing._CHUNK", 50)
+    assert capsrel.preprocess(task="magnitude").hash == alone.hash
+
+
 def test_given_splits_are_kept_whole_and_their_overlap_is_reported():
     write("set/train.txt", RECORD)
     write("set/valid.txt", RECORD.replace("flood", "delay"))

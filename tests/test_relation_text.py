@@ -3,13 +3,14 @@ import random
 import pytest
 
 from capsrel import CapsrelError
+from capsrel.data.sources import SAMPLES
 from capsrel.features.encoder import Encoder
 from capsrel.features.vocabulary import Vocabulary
 from capsrel.readers import read_examples
 from capsrel.records import Example
 from capsrel.text.analysis import analyse
 from capsrel.text.markers import parse_markers
-from capsrel.text.tagger import PENN_TAGS
+from capsrel.text.tagger import PENN_TAGS, tag_sentences, tagger_weights
 
 
 def analysed(marked):
@@ -76,6 +77,16 @@ def test_a_long_text_is_cut_round_its_entities():
     vocabulary = Vocabulary(["x", "y", "and", "so"])
     [words] = Encoder(vocabulary, (), context=1).encode(example)
     assert words == vocabulary.ids(["so", "x", "and", "so", "y", "and"])
+
+
+def test_batched_tagging_gives_nltks_own_tags():
+    from nltk.tag import PerceptronTagger
+
+    reference = PerceptronTagger.decode_json_obj(tagger_weights())
+    texts = [example.text for path in SAMPLES.values() for example in read_examples(path)]
+    sentences = [text.split() for text in texts] + [[], ["-START-"], ["x", "-END-", "1999", "-"]]
+    expected = [[tag for _, tag in reference.tag(words)] for words in sentences]
+    assert tag_sentences(sentences) == expected
 
 
 def test_the_tagger_agrees_with_nltks_stock_one(real_data):

@@ -3,7 +3,11 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed
 
 from capsrel.data.prepared import SPLITS, PreparedData, check_destination, write_prepared
 from capsrel.data.sources import find_source
@@ -17,7 +21,8 @@ from capsrel.tasks import TASKS, find_task, without_direction
 from capsrel.text.analysis import analyse
 
 HELD_OUT_SHARE = 0.1
-_CHUNK = 2_000
+PARALLEL_FROM = 30_000  # examples; with fewer, starting the workers costs more than they save
+_CHUNK = 4_000
 
 
 def preprocess(
@@ -78,9 +83,12 @@ def _undirected(example: Example) -> Example:
 
 
 def _json_lines(examples: list[Example]) -> Iterator[str]:
-    for start in range(0, len(examples), _CHUNK):
-        yield from _analysed_json(examples[start : start + _CHUNK])
+    rows = ((e.id, e.text, e.spans, e.label) for e in examples)  # tuples pickle far faster
+    chunks = iter(lambda: list(islice(rows, _CHUNK)), [])
+    cores = -1 if len(examples) >= PARALLEL_FROM else 1
+    for lines in Parallel(cores, return_as="generator")(map(delayed(_analysed_json), chunks)):
+        yield from lines
 
 
-def _analysed_json(examples: list[Example]) -> list[str]:
-    return [json.dumps(example.to_json()) for example in analyse(examples)]
+def _analysed_json(rows: list[tuple[Any, ...]]) -> list[str]:
+    return [json.dumps(example.to_json()) for example in analyse([Example(*row) for row in rows])]

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from capsrel.files import ASSETS
+from capsrel.text.perceptron import BatchPerceptron
 
 # A tag's place here is its row in every checkpoint: only ever append.
 PENN_TAGS = (
@@ -16,16 +17,15 @@ PENN_TAGS = (
 )
 
 
-@cache
-def _tagger() -> Any:
-    from nltk.tag.perceptron import PerceptronTagger
+def tagger_weights() -> Any:
+    """What `recipes/train_tagger.py` wrote, in the form of `PerceptronTagger.encode_json_obj`."""
+    return json.loads(gzip.decompress((ASSETS / "tagger.json.gz").read_bytes()))
 
-    tagger = PerceptronTagger(load=False)
-    content = gzip.decompress((ASSETS / "tagger.json.gz").read_bytes())
-    tagger.model.weights, tagger.tagdict, tags = json.loads(content)
-    tagger.classes = tagger.model.classes = set(tags)
-    return tagger
+
+@cache
+def _tagger() -> BatchPerceptron:
+    return BatchPerceptron(*tagger_weights())
 
 
 def tag_sentences(sentences: list[list[str]]) -> list[list[str]]:
-    return [[tag for _, tag in _tagger().tag(words)] for words in sentences]
+    return _tagger().tag(sentences)
