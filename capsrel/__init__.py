@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from capsrel.data.preprocessing import preprocess
     from capsrel.experiments.evaluation import evaluate
     from capsrel.experiments.exaggeration import detect_exaggeration
+    from capsrel.exporting.run import export
     from capsrel.inference.predictor import load
     from capsrel.scoring.answers import score
     from capsrel.training.run import train
@@ -22,6 +23,7 @@ __all__ = [
     "CapsrelWarning",
     "detect_exaggeration",
     "evaluate",
+    "export",
     "load",
     "preprocess",
     "score",
@@ -32,6 +34,7 @@ __all__ = [
 _HOMES = {
     "detect_exaggeration": "experiments.exaggeration",
     "evaluate": "experiments.evaluation",
+    "export": "exporting.run",
     "load": "inference.predictor",
     "preprocess": "data.preprocessing",
     "score": "scoring.answers",

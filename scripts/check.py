@@ -4,7 +4,7 @@ import sys
 
 from environment import install, run
 
-install("[dev]")
+install("[dev,onnx]")
 run("ruff", "check")
 run("ruff", "format", "--check")
 run("mypy")

@@ -7,9 +7,20 @@ import capsrel
 
 # Each part imports only from those before it.
 ORDER = [
-    *("errors", "records", "files", "tasks", "devices", "text", "readers", "data", "features"),
+    *(
+        "errors",
+        "extras",
+        "records",
+        "files",
+        "tasks",
+        "devices",
+        "text",
+        "readers",
+        "data",
+        "features",
+    ),
     *("kernels", "layers", "models", "scoring", "checkpoint", "inference", "report", "training"),
-    *("experiments", "cli", "__main__", "__init__"),
+    *("experiments", "exporting", "cli", "__main__", "__init__"),
 ]
 
 

@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 
+# The export tests run the remaining one.
+EXAMPLES = {*(ROOT / "examples").glob("*.py")} - {ROOT / "examples" / "without_torch.py"}
+
 
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
@@ -18,7 +21,7 @@ def python(*arguments, **options):
     return result.stdout
 
 
-@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+@pytest.mark.parametrize("script", sorted(EXAMPLES), ids=lambda path: path.name)
 def test_examples_run(script):
     assert python(script).strip()
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from capsrel import CapsrelError, CapsrelWarning, __version__
-from capsrel.cli import detect_exaggeration, evaluate, predict, preprocess, score, train
+from capsrel.cli import detect_exaggeration, evaluate, export, predict, preprocess, score, train
 from capsrel.cli.common import note
 
 INPUT_ERROR, INTERRUPTED = 2, 130
@@ -48,5 +48,5 @@ def main() -> None:
     """
 
 
-for _module in (preprocess, train, evaluate, detect_exaggeration, predict, score):
+for _module in (preprocess, train, evaluate, detect_exaggeration, predict, score, export):
     main.add_command(_module.command)

@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+import capsrel
+from capsrel.cli import common
+
+
+@click.command("export")
+@common.checkpoint_option
+@click.option(
+    "--precision", type=click.Choice(["float32", "int8"]), default="float32", show_default=True
+)
+@common.folder_option
+@common.force_option
+def command(**options: Any) -> None:
+    """Write a checkpoint as ONNX, checked against PyTorch.
+
+    `capsrel predict --checkpoint DIR` runs the export, and needs no torch.
+    """
+    result = capsrel.export(**options)
+    click.echo(
+        f"Saved a {result.precision} export in {result.folder}. "
+        f"Its confidences were within {result.largest_difference:.1e} of PyTorch's."
+    )
+    common.note_next("predict", "--checkpoint", result.folder, "FILE")

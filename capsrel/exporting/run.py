@@ -1,0 +1,114 @@
+"""`export`: a checkpoint as an ONNX folder that has been checked against PyTorch."""
+
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from capsrel import __version__, files
+from capsrel.checkpoint import find_checkpoint
+from capsrel.errors import CapsrelError
+from capsrel.exporting.trace import trace
+from capsrel.extras import optional
+from capsrel.features.batches import Batch
+from capsrel.features.channels import CHANNELS
+from capsrel.features.encoder import Encoder
+from capsrel.features.vocabulary import TARGET_ID, UNKNOWN_ID
+from capsrel.files import PathLike
+from capsrel.inference import exported
+from capsrel.models.base import Model
+
+TOLERANCES = {"float32": 1e-4, "int8": 0.1}
+"""The most that any confidence may differ from PyTorch's."""
+CHECKED_BATCH_SIZES, CHECKED_LENGTHS = (1, 2, 17), (1, 6, 23, 70)
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    folder: Path
+    precision: str
+    largest_difference: float
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def export(
+    checkpoint: PathLike | None = None,
+    *,
+    precision: str = "float32",
+    output: PathLike | None = None,
+    force: bool = False,
+) -> ExportResult:
+    """Write a checkpoint, by default the latest, as ONNX in float32 or int8.
+
+    Nothing is written unless the graph agrees with PyTorch at several lengths and batch sizes.
+    """
+    if precision not in TOLERANCES:
+        raise CapsrelError(f"There is no precision {precision!r}. Choose float32 or int8.")
+    if output is not None:
+        files.refuse_to_overwrite((Path(output, name) for name in exported.FILES), force)
+    for package in ("onnx", "onnxscript", "onnxruntime"):
+        optional(package, "Exporting", install="onnx onnxscript onnxruntime")
+    if not hasattr(torch.onnx, "ops"):
+        raise CapsrelError("Exporting needs a newer PyTorch. Run `pip install --upgrade torch`.")
+    found = find_checkpoint(checkpoint)
+    model, encoder = found.load()
+
+    graph = trace(model, _random_batch(encoder, size=3, length=7))
+    if precision == "int8":
+        from capsrel.exporting.quantise import quantise
+
+        graph = quantise(graph)
+    content = graph.SerializeToString()
+    difference = _largest_difference(exported.open_graph(content), model, encoder)
+    if not difference <= TOLERANCES[precision]:
+        raise CapsrelError(
+            f"The {precision} graph differs from PyTorch by {difference:.2g}, so it was not saved. "
+            "Use the checkpoint itself, or another precision."
+        )
+
+    folder = files.new_numbered_folder("export") if output is None else Path(output)
+    with files.replacing(folder / exported.GRAPH) as partial:
+        partial.write_bytes(content)
+    files.write_json(folder / exported.VOCABULARY, encoder.vocabulary.words, indent=None)
+    config = {
+        "format": exported.FORMAT,
+        "format_version": exported.FORMAT_VERSION,
+        "capsrel": __version__,
+        "task": found.task,
+        "model": found.model,
+        "labels": found.labels,
+        "channels": encoder.channels,
+        "context": encoder.context,
+        "sample": found.data["sample"],
+        "precision": precision,
+    }
+    files.write_json(folder / exported.CONFIG, config)
+    return ExportResult(folder, precision, difference)
+
+
+@torch.inference_mode()
+def _largest_difference(session: Any, model: Model, encoder: Encoder) -> float:
+    differences = []
+    for size, length in product(CHECKED_BATCH_SIZES, CHECKED_LENGTHS):
+        batch = _random_batch(encoder, size, length)
+        theirs = exported.run_graph(session, tuple(tensor.numpy() for tensor in batch))
+        differences.append(np.abs(model.confidences(model(batch)).numpy() - theirs).max())
+    return float(np.max(differences))
+
+
+def _random_batch(encoder: Encoder, size: int, length: int) -> Batch:
+    """Sentences of mixed lengths, each with one target."""
+    rng = np.random.default_rng([size, length])
+    lengths = np.append(length, rng.integers(1, length + 1, size - 1))
+    words = rng.integers(UNKNOWN_ID, len(encoder.vocabulary), (size, length))
+    words[words == TARGET_ID] = UNKNOWN_ID
+    words[np.arange(size), rng.integers(lengths)] = TARGET_ID
+    sizes = np.array([CHANNELS[name].size for name in encoder.channels], int)
+    channels = rng.integers(sizes, size=(size, length, len(sizes)))
+    real = np.arange(length) < lengths[:, None]
+    return Batch(*map(torch.from_numpy, (words * real, channels * real[..., None], lengths)))

@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, SENTENCE, TINY, json_lines, write
+
+import capsrel
+from capsrel import CapsrelError
+from capsrel.checkpoint import open_checkpoint
+
+pytest.importorskip("onnxscript", reason="needs the onnx extra")
+
+
+@pytest.mark.parametrize("task", TINY)
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("int8", 0.05)])
+def test_an_export_predicts_as_its_checkpoint_does(run, trained, task, precision, tolerance):
+    run("export", "--checkpoint", trained[task], "--precision", precision, "-o", "out")
+    assert str(ROOT).encode() not in Path("out/model.onnx").read_bytes()
+    data = open_checkpoint(trained[task]).data_folder / "test.jsonl"
+    theirs, ours = (
+        json_lines(run("predict", "--checkpoint", folder, data, "--json").stdout)
+        for folder in (trained[task], "out")
+    )
+    assert [row["id"] for row in ours] == [row["id"] for row in theirs]
+    expected = [row["confidence"] for row in theirs]
+    assert [row["confidence"] for row in ours] == pytest.approx(expected, abs=tolerance)
+    assert "already exists" in run("export", "-o", "out", status=2).stderr
+
+
+def test_a_wrong_graph_is_not_saved(trained, monkeypatch):
+    monkeypatch.setattr("capsrel.exporting.trace._update_gate_first", lambda w: w.detach())
+    with pytest.raises(CapsrelError, match="differs from PyTorch"):
+        capsrel.export(trained["magnitude"], output="out")
+    assert not Path("out").exists()
+
+
+def test_the_example_runs_an_export_without_torch(trained):
+    folder = capsrel.export(trained["relation"]).folder
+    script = ROOT / "examples" / "without_torch.py"
+    write("blocked/torch.py", "raise ImportError('no torch here')")
+    env = os.environ | {"PYTHONPATH": "blocked"}
+    command = [sys.executable, script, folder, SENTENCE]
+    assert subprocess.check_output(command, text=True, env=env).startswith("Cause-Effect(e1,e2)")
