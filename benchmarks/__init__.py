@@ -1,0 +1,1 @@
+"""Speed and memory, with both sides of each ratio measured in one run."""
