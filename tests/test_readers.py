@@ -101,7 +101,10 @@ def test_numeracy_600k(save):
         (json.dumps([{"id": 1, "offset": 0, "length": 1}]), "join it by UNIQUE_STORY_INDEX"),
         (json.dumps([TITLE])[:-9], "line 1: The JSON cannot be read"),
         (json.dumps([TITLE], indent=1)[:-4], "line 2: .* ends inside this record"),
-        ('{"text": "ab", "spans": [[0, 1], [1, 3]], "label": "x"}', 'one or two "spans"'),
+        ('{"text": "ab", "spans": [[0, 1], [1, 3]], "label": "x"}', "gives 'b'"),
+        ('{"text": "a b", "spans": [[0, 1], [1, 3]], "label": "x"}', "gives ' b'"),
+        ('{"token": ["a", "b"]}', 'one or two "spans"'),
+        (f"// exported in 2024\n{json.dumps([TITLE])}", "line 1: The JSON cannot be read"),
         ('{"text": "ab", "spans": [[0, 1], [1, 2]]}', 'no "label"'),
     ],
 )

@@ -89,6 +89,17 @@ def test_a_labelled_file_is_a_key_and_a_missing_answer_is_wrong():
     assert (scores.macro_precision, scores.macro_recall) == (1, 0.5)
 
 
+@pytest.mark.parametrize("layout", ["{}\t{}", "{} {}", '"{}","{}"', "{};{}", '"{}"\t"{}"\t'])
+def test_answers_as_a_spreadsheet_saves_them(layout):
+    answers = "\n".join(layout.format(*row) for row in [("ID", "Label"), (1, FORWARD)])
+    assert capsrel.score(write("key", f"1\t{FORWARD}"), write("answers", answers)).macro_f1 == 1
+
+
+def test_a_title_is_not_taken_for_an_answer():
+    with pytest.raises(CapsrelError, match="key, line 1: This is no answer"):
+        capsrel.score(write("key", "My key\n1\ta"), write("answers", "1\ta"))
+
+
 def test_an_answer_to_no_question_is_refused():
     with pytest.raises(CapsrelError, match="answers, line 1: The key has no id 2"):
         capsrel.score(write("key", "1\ta"), write("answers", "2\ta"))

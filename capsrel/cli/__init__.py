@@ -1,5 +1,7 @@
 """The command line. Each command is a thin layer over a public function."""
 
+import io
+import sys
 import warnings
 from typing import Any
 
@@ -15,6 +17,11 @@ INPUT_ERROR, INTERRUPTED = 2, 130
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a terminal may lack the user's characters
+        return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():

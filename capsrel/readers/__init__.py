@@ -23,6 +23,7 @@ FORMATS: dict[str, Callable[[Iterable[Line], bool], Iterator[Example]]] = {
     "records": read_records,
 }
 _SNIFFED_LINES = 20
+_JSON_RECORD = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"\w+":|$)')
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\]\s*$')
 
 
@@ -60,7 +61,7 @@ def task_of(example: Example) -> str:
 
 def _recognise(head: list[Line], task: str | None) -> str:
     start = "".join(line.text[:4096] for line in head)
-    if _JSON_START.match(start):
+    if _JSON_START.match(start) or any(_JSON_RECORD.match(line.text) for line in head):
         return "numeracy" if '"offset"' in start.lower() and '"spans"' not in start else "records"
     marked = [line for line in head if MARKER.search(line.text)]
     if any(SENTENCE.fullmatch(line.text) for line in marked):

@@ -7,7 +7,7 @@ from capsrel.files import PathLike
 from capsrel.readers.answers import read_answers
 from capsrel.scoring import score_labels
 from capsrel.scoring.counts import Scores
-from capsrel.scoring.semeval import UNDIRECTED, is_semeval, lacks_directions
+from capsrel.scoring.semeval import OTHER, UNDIRECTED, is_semeval, lacks_directions
 from capsrel.tasks import MAGNITUDE
 
 _FAULTS_SHOWN = 10
@@ -16,7 +16,7 @@ _FAULTS_SHOWN = 10
 def score(key: PathLike, answers: PathLike) -> Scores:
     """Answers may come in any order. One that is missing counts as wrong."""
     gold = _labels_by_id(key)
-    semeval = is_semeval(set(gold.values()) - {"Other"}) and set(gold.values()) != {"Other"}
+    semeval = is_semeval(gold.values())
     given = _labels_by_id(answers, ids=gold, semeval=semeval)
 
     magnitudes = [str(label) for label in MAGNITUDE.labels]
@@ -44,7 +44,7 @@ def _labels_by_id(
             faults.append(line.fault(f"The id {name} appears twice. Keep one."))
         elif ids is not None and name not in ids:
             faults.append(line.fault(f"The key has no id {name}. Check that the files match."))
-        elif semeval and not is_semeval([label]):
+        elif semeval and label != OTHER and not is_semeval([label]):
             advice = "Spell it as in Cause-Effect(e1,e2)."
             faults.append(line.fault(f"{label!r} is not a SemEval label. {advice}"))
         labels[name] = label

@@ -23,7 +23,8 @@ RELATIONS = (
 
 
 def is_semeval(labels: Iterable[Label]) -> bool:
-    return all(without_direction(label) in (*RELATIONS, OTHER) for label in labels)
+    relations = {without_direction(label) for label in labels} - {OTHER}
+    return bool(relations) and relations <= set(RELATIONS)
 
 
 def lacks_directions(labels: Iterable[Label | None]) -> bool:
