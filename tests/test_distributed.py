@@ -13,7 +13,7 @@ from torch.testing import assert_close
 import capsrel
 from capsrel.checkpoint import RESUME, load_tensors, open_checkpoint
 
-SETTINGS = TINY_CAPSULE | {"embedding_dropout": 0, "feature_dropout": 0}
+SETTINGS = TINY_CAPSULE | {"embedding_dropout": 0, "feature_dropout": 0, "word_dropout": 0}
 
 
 def torchrun(*arguments):

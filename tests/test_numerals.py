@@ -25,6 +25,7 @@ def amounts(line):
         ("Umsatz 2.450.000,50 and 7,25 %", [2450000.5, 7.25]),
         ("It hired 14 000 people and sold 3 250 cars", [14000, 3250]),
         ("Levels: 530 535 540", [530, 535, 540]),
+        ("Part 2 150% up, with 10 100 calorie snacks", [2, 150, 10, 100]),
         ("An order for 25 737 MAX jets", [25, 737]),
         ("Averages of 5,10,20 days", [5, 10, 20]),
         ("A $2bn deal at 25x earnings, with 64GB", [2, 25, 64]),
@@ -120,6 +121,11 @@ def test_the_papers_protocol_gives_the_papers_figures():
 @pytest.mark.parametrize("numeral", ["2", "0", "0.00"])
 def test_a_triple_that_collides_is_dropped(numeral):
     assert Distortion(0.1).triple(numeral) is None
+
+
+def test_a_triple_that_would_be_misread_is_dropped():
+    assert Distortion(0.3).triple("1.200.000") is None
+    assert Distortion(0.3, "paper").triple("1,25") is None
 
 
 def test_distorted_values_lie_within_rounding_of_the_truth():

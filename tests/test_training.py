@@ -9,7 +9,12 @@ import capsrel
 from capsrel import CapsrelError, CapsrelWarning
 from capsrel.checkpoint import RESUME, WEIGHTS, open_checkpoint
 from capsrel.features.encoded import Encoded
+from capsrel.features.encoder import Encoder
+from capsrel.features.vocabulary import Vocabulary
 from capsrel.models.capsule import CapsuleConfig, CapsuleNetwork
+from capsrel.records import Example
+from capsrel.text.analysis import analyse
+from capsrel.text.markers import parse_markers
 from capsrel.training import loop
 from capsrel.training.learner import Learner
 from capsrel.training.settings import DEFAULTS
@@ -107,8 +112,18 @@ def test_weight_decay_spares_words_and_capsules():
 def test_an_epoch_holds_every_example_once_with_little_padding():
     rng = np.random.default_rng(0)
     lengths = rng.integers(1, 60, 5000)
-    encoded = Encoded(np.empty(0), np.empty(0), lengths, np.empty(0))
+    encoded = Encoded(np.empty(0), np.empty(0), lengths, np.empty(0), np.empty(0))
     batches = encoded.shuffled_batches(32, rng)
     assert sorted(np.concatenate(batches)) == list(range(5000))
     assert sum(lengths[rows].max() * len(rows) for rows in batches) < 1.05 * lengths.sum()
     assert not np.array_equal(batches[0], encoded.shuffled_batches(32, rng)[0])
+
+
+def test_cropping_never_reaches_the_entities_or_their_neighbours():
+    words = list("abcdefghijklm")
+    example = Example("1", *parse_markers("a b c d <e2>e</e2> f <e1>g h</e1> i j k l m"))
+    encoded = Encoded.of(analyse([example]) * 300, Encoder(Vocabulary(words), ()))
+    cropped, rows = encoded.cropped(0.8, np.random.default_rng(0)), np.arange(300)
+    seen = {"".join(words[i - 3] for i in ids if i) for ids in cropped.padded(rows)[0]}
+    assert seen == {"abcdefghijklm"[start:end] for start in range(3) for end in range(10, 14)}
+    assert encoded.cropped(0, np.random.default_rng(0)).lengths.tolist() == [13] * 300

@@ -75,6 +75,15 @@ def test_training_words_come_first_then_common_english_then_the_files_order(monk
     assert kept == [["storm"], ["storm", "water"], ["storm", "water", "qqzx"]]
 
 
+def test_a_large_table_is_centred_and_its_strong_directions_are_damped():
+    vectors = np.random.default_rng(0).normal([9, 0, 0, 0], [1, 4, 1, 1], (400, 4))
+    write("vectors", "".join(f"w{i} {' '.join(map(str, v))}\n" for i, v in enumerate(vectors)))
+    table = build_table("vectors", Counter(["w0"]), 400, seed=0)[1][3:].astype(float)
+    assert np.linalg.norm(table, axis=1) == pytest.approx(VECTOR_LENGTH, abs=0.01)
+    assert np.linalg.norm(table.mean(0)) < 0.2 * VECTOR_LENGTH
+    assert 1 < table[:, 1].std() / table[:, 2].std() < 2
+
+
 def test_a_recurring_word_without_a_vector_still_counts():
     training = ["storm"] * 5 + ["zyxin"] * 2 + ["once"]
     assert direction(write("vectors", GLOVE), "zyxin", training=training) is not None

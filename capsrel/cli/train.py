@@ -42,6 +42,7 @@ def _settings(ctx: click.Context, option: click.Parameter, pairs: list[str]) -> 
 @click.option("--batch-size", type=int)
 @click.option("--learning-rate", type=float)
 @click.option("--weight-decay", type=float)
+@click.option("--crop", type=float, help="The chance of shortening each end of a training text.")
 @click.option("--seed", type=int, help="[default: 0]")
 @common.device_option
 @click.option("--resume", is_flag=True, help="Go on with the run in -o, or the latest.")

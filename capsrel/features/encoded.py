@@ -2,13 +2,14 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from capsrel.features.encoder import Encoder
 from capsrel.records import Example, Label
 
+_KEPT_MARGIN = 2
 _POOL = 50  # batches sorted together: enough to cut padding, few enough to mix every epoch anew
 
 
@@ -20,6 +21,8 @@ class Encoded:
     """(tokens, 1 + channels)"""
     starts: np.ndarray
     lengths: np.ndarray
+    margins: np.ndarray
+    """(examples, 2): the tokens before and after the marked spans."""
     targets: np.ndarray
     """Each example's place in the labels, or -1."""
 
@@ -29,15 +32,17 @@ class Encoded:
     ) -> "Encoded":
         place: dict[Label | None, int] = {label: index for index, label in enumerate(labels)}
         columns = [array("i") for _ in range(1 + len(encoder.channels))]
-        lengths, targets = array("q"), array("q")
+        lengths, margins, targets = array("q"), array("q"), array("q")
         for example in examples:
             encoded = encoder.encode(example)
             for column, ids in zip(columns, encoded, strict=True):
                 column.extend(ids)
             lengths.append(len(encoded[0]))
+            margins.extend(encoder.margins(example))
             targets.append(place.get(example.label, -1))
         sizes = np.array(lengths, np.int64)
-        return cls(np.column_stack(columns), sizes.cumsum() - sizes, sizes, np.array(targets))
+        starts, sides = sizes.cumsum() - sizes, np.reshape(margins, (-1, 2))
+        return cls(np.column_stack(columns), starts, sizes, sides, np.array(targets))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -49,6 +54,13 @@ class Encoded:
         real = steps < lengths[:, None]
         ids = (self.tokens[(self.starts[rows, None] + steps) * real] * real[..., None]).astype("i8")
         return ids[..., 0], ids[..., 1:], lengths
+
+    def cropped(self, chance: float, rng: np.random.Generator) -> "Encoded":
+        """With this chance, each end of each example loses a random stretch of its margin."""
+        spare = (self.margins - _KEPT_MARGIN).clip(min=0)
+        cut = rng.integers(spare + 1) * (rng.random(spare.shape) < chance)
+        starts, lengths = self.starts + cut[:, 0], self.lengths - cut.sum(1)
+        return replace(self, starts=starts, lengths=lengths, margins=self.margins - cut)
 
     def shuffled_batches(self, size: int, rng: np.random.Generator) -> list[np.ndarray]:
         """Rows for one epoch, each batch of about one length."""

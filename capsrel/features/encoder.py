@@ -27,6 +27,17 @@ class Encoder:
         kept = self._window(example, example.tokens)
         return [[column[index] for index in kept] for column in columns]
 
+    def margins(self, example: Example) -> tuple[int, int]:
+        """How many encoded tokens come before the first marked one, and after the last."""
+        assert example.tokens is not None
+        if example.positions is None:
+            before = example.tokens.index(TARGET)
+            after = len(example.tokens) - 1 - before
+        else:
+            head, tail = example.positions
+            before, after = -max(head[0], tail[0]), min(head[-1], tail[-1])
+        return min(before, self.context), min(after, self.context)
+
     def _window(self, example: Example, tokens: list[str]) -> list[int]:
         if example.positions is None:
             target = tokens.index(TARGET)

@@ -11,6 +11,7 @@ from capsrel.features.vector_sources import read_vectors
 from capsrel.features.vocabulary import MIN_COUNT, RESERVED, TARGET_ID, Vocabulary, forms
 
 VECTOR_LENGTH = 6.0  # the same for every word, so that no source needs its own learning rate
+_WORDS_PER_DIMENSION = 10  # fewer give no trustworthy covariance
 
 
 def build_table(
@@ -41,13 +42,26 @@ def build_table(
         for word, count in training_words.most_common(size)
         if count >= MIN_COUNT and not any(form in found for form in forms(word))
     ]
-    rows = len(RESERVED) + len(words) + len(specialist)
-    table = np.random.default_rng(seed).standard_normal((rows, len(found[known[0]])), np.float32)
+    vectors = _spread(_rescaled(np.array([found[word] for word in words], np.float32)))
+    shape = len(RESERVED) + len(words) + len(specialist), vectors.shape[1]
+    table = np.random.default_rng(seed).standard_normal(shape, np.float32)
     table[:TARGET_ID] = 0
-    for row, word in enumerate(words, len(RESERVED)):
-        table[row] = found[word]
-    table *= VECTOR_LENGTH / np.linalg.norm(table, axis=1, keepdims=True).clip(min=1e-12)
-    return Vocabulary(words + specialist), table.astype(np.float16)
+    table[len(RESERVED) : len(RESERVED) + len(words)] = vectors
+    return Vocabulary(words + specialist), _rescaled(table).astype(np.float16)
+
+
+def _rescaled(vectors: np.ndarray) -> np.ndarray:
+    vectors *= VECTOR_LENGTH / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+    return vectors
+
+
+def _spread(vectors: np.ndarray) -> np.ndarray:
+    """Centre, and whiten half-way, so that a few strong directions do not drown the rest."""
+    if len(vectors) < _WORDS_PER_DIMENSION * vectors.shape[1]:
+        return vectors
+    vectors -= vectors.mean(0)
+    variances, axes = np.linalg.eigh(vectors.T @ vectors)
+    return vectors @ (axes * variances.clip(min=1e-4 * variances.max() + 1e-12) ** -0.25 @ axes.T)
 
 
 def _collect(source: str, wanted: Container[str], head: int, seed: int) -> dict[str, np.ndarray]:

@@ -30,6 +30,7 @@ class CapsuleConfig(ModelConfig):
     routing_rounds: int = 3
     embedding_dropout: float = 0.5
     feature_dropout: float = 0.1
+    word_dropout: float = 0.1  # not in the paper
 
     def __post_init__(self) -> None:
         if self.hidden_size % self.capsule_size:

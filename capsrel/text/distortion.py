@@ -8,7 +8,7 @@ from capsrel.errors import CapsrelError
 from capsrel.records import Example
 from capsrel.tasks import VERDICTS
 from capsrel.text.analysis import marks_amount
-from capsrel.text.notation import MAX_DIGITS, read_number
+from capsrel.text.notation import MAX_DIGITS, Written, read_number
 
 PROTOCOLS = ("format-preserving", "paper")
 
@@ -39,10 +39,11 @@ class Distortion:
         return f"±{100 * self.factor:g}% ({self.protocol})"
 
     def triple(self, numeral: str) -> tuple[str, str, str] | None:
-        """The numeral understated, as it is, and overstated; None if two of them are equal."""
-        low, high = self._scaled(numeral, -1), self._scaled(numeral, +1)
-        values = {number.value for text in (low, numeral, high) if (number := read_number(text))}
-        return (low, numeral, high) if len(values) == 3 else None
+        """The numeral understated, as it is, and overstated; None if they cannot be told apart."""
+        written = read_number(numeral)
+        assert written is not None
+        low, high = self._scaled(written, -1), self._scaled(written, +1)
+        return (low, numeral, high) if low and high else None
 
     def apply(self, examples: Iterable[Example]) -> Iterator[Example]:
         """Three examples, labelled with their verdicts, for each that marks an amount."""
@@ -51,16 +52,16 @@ class Distortion:
             for verdict, numeral in zip(VERDICTS, triple or (), strict=False):
                 yield _restated(example, numeral, verdict)
 
-    def _scaled(self, numeral: str, sign: int) -> str:
-        written = read_number(numeral)
-        assert written is not None
+    def _scaled(self, written: Written, sign: int) -> str | None:
         with localcontext(prec=3 * MAX_DIGITS):
             value = written.value * (1 + sign * Decimal(str(self.factor)))
             decimals = written.decimals
             if self.protocol == "paper":
                 decimals = max(decimals, len(f"{value:f}".partition(".")[2].rstrip("0")))
             rounded = value.quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP)
-        return written.restyle(rounded, decimals)
+        text = written.restyle(rounded, decimals)
+        read_back = read_number(text)  # the European 840.000 would be read as 840
+        return text if read_back and read_back.value == rounded != written.value else None
 
 
 def _restated(example: Example, numeral: str, verdict: str) -> Example:

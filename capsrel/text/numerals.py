@@ -121,7 +121,8 @@ def _spaces_group(text: str, line: str, end: int) -> bool:
     if " 0" in text:
         return True
     alike = 0.75 < int(first) / max(int(second[:3]), 1) < 1.33
-    return not alike and _BEFORE_WORD.match(line, end) is not None
+    apart = alike or second == "100" or line.startswith("%", end)  # "Top 10 100 calorie snacks"
+    return not apart and _BEFORE_WORD.match(line, end) is not None
 
 
 def _kind(line: str, start: int, end: int) -> str:

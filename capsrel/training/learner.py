@@ -13,7 +13,7 @@ from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import ALONE, Team
 
 AVERAGE_EVERY = 8  # steps
-AVERAGE_DECAY = 0.98
+AVERAGE_DECAY = 0.99
 
 
 class Learner:

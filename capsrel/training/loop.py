@@ -63,12 +63,13 @@ class Loop:
         # Randomness depends on the seed and the epoch alone, so a resumed run repeats it.
         rng = np.random.default_rng([self.settings.seed, len(self.checkpoint.history)])
         torch.manual_seed(rng.integers(1 << 30) + self.team.rank)
+        examples = self.examples.cropped(self.settings.crop, rng)
         total = torch.zeros((), device=self.learner.device)
         with flushing_denormals():
-            for joint in self.examples.shuffled_batches(self.settings.batch_size, rng):
+            for joint in examples.shuffled_batches(self.settings.batch_size, rng):
                 rows, weight = self.team.share(joint)
-                targets = torch.from_numpy(self.examples.targets[rows])
-                loss = self.learner.step(Batch.of(self.examples, rows), targets, weight)
+                targets = torch.from_numpy(examples.targets[rows])
+                loss = self.learner.step(Batch.of(examples, rows), targets, weight)
                 total += loss * len(joint)
                 progress.step()
         self.learner.update_average()

@@ -54,6 +54,7 @@ def train(
     batch_size: int | None = None,
     learning_rate: float | None = None,
     weight_decay: float | None = None,
+    crop: float | None = None,
     seed: int | None = None,
     device: str = "auto",
     output: PathLike | None = None,
@@ -81,6 +82,7 @@ def train(
             batch_size=batch_size,
             learning_rate=learning_rate,
             weight_decay=weight_decay,
+            crop=crop,
             seed=seed,
         ),
     )

@@ -13,9 +13,11 @@ class TrainingSettings:
     """Epochs without a better dev score before training stops."""
     learning_rate: float = 1e-3
     weight_decay: float = 0.0
+    crop: float = 0.0
+    """The chance that an epoch sees one end of a text shortened."""
     seed: int = 0
     vectors: str | None = None
-    vocabulary_size: int = 60_000
+    vocabulary_size: int = 50_000
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batch_size", "patience", "learning_rate", "vocabulary_size"):
@@ -24,10 +26,20 @@ class TrainingSettings:
         for name in ("weight_decay", "seed"):
             if not 0 <= getattr(self, name) < 1 << 63:
                 raise CapsrelError(f"{name} must be 0 or more, not {getattr(self, name)}.")
+        if not 0 <= self.crop <= 1:
+            raise CapsrelError(f"crop must lie between 0 and 1, not {self.crop}.")
 
 
 DEFAULTS = {
-    "relation": TrainingSettings(epochs=30, batch_size=32, patience=10, weight_decay=1e-4),
+    "relation": TrainingSettings(
+        epochs=34,
+        batch_size=32,
+        patience=12,
+        learning_rate=2e-3,
+        weight_decay=5e-5,
+        crop=0.8,
+        vocabulary_size=100_000,
+    ),
     "magnitude": TrainingSettings(epochs=12, batch_size=64, patience=3),
     "exaggeration": TrainingSettings(epochs=8, batch_size=128, patience=2),
 }
