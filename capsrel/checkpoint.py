@@ -120,9 +120,11 @@ def own_checkpoints() -> Iterator[Checkpoint]:
     return map(open_checkpoint, filter(is_checkpoint, files.numbered_folders("model")))
 
 
-def find_checkpoint(name: PathLike | None) -> Checkpoint:
-    """The named checkpoint, or the latest."""
-    checkpoint = next(own_checkpoints(), None) if name is None else open_checkpoint(name)
+def find_checkpoint(name: PathLike | None, trained: bool = True) -> Checkpoint:
+    """The named checkpoint, or the latest; if `trained`, the latest that has weights."""
+    if name is not None:
+        return open_checkpoint(name)
+    checkpoint = next((c for c in own_checkpoints() if c.history or not trained), None)
     if checkpoint is None:
         raise CapsrelError(
             f"There is no checkpoint in {files.RUNS}. "

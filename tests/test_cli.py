@@ -49,6 +49,21 @@ def test_the_reports_answers_score_as_eval_did(run, trained, task):
     assert "Confusion matrix" in Path("out/report.txt").read_text(encoding="utf-8")
 
 
+def test_a_report_is_replaced_only_if_nobody_edited_it(run, trained):
+    command = "eval", "--checkpoint", trained["relation"], "-o", "out"
+    run(*command)
+    run(*command)
+    mine = write("out/answers.txt", "mine")
+    assert "--force" in run(*command, status=2).stderr
+    assert mine.read_text() == "mine"
+
+
+def test_eval_warns_of_text_that_the_model_was_trained_on(run, trained, relation_data):
+    command = "eval", "--checkpoint", trained["relation"], "--data"
+    assert "160 of the 200 examples" in run(*command, relation_data.parent / "relations.txt").stderr
+    assert "Warning" not in run(*command, relation_data).stderr
+
+
 def test_predict_keeps_the_order_of_its_input(run, trained):
     text = f"The <e1>valve</e1> is part of the <e2>pump</e2> again again.\n\n{SENTENCE}\n"
     common = "predict", "--checkpoint", trained["relation"], "--json"

@@ -43,3 +43,11 @@ def test_the_example_runs_an_export_without_torch(trained):
     env = os.environ | {"PYTHONPATH": "blocked"}
     command = [sys.executable, script, folder, SENTENCE]
     assert subprocess.check_output(command, text=True, env=env).startswith("Cause-Effect(e1,e2)")
+
+
+def test_exports_and_checkpoints_never_share_a_folder(trained, relation_data):
+    with pytest.raises(CapsrelError, match="holds a checkpoint"):
+        capsrel.export(trained["relation"], output=trained["relation"], force=True)
+    write("out/export.json", "{}")
+    with pytest.raises(CapsrelError, match="holds an export"):
+        capsrel.train(relation_data, output="out", force=True)

@@ -94,6 +94,18 @@ def test_a_prepared_folder_can_be_prepared_again(relation_data):
     assert all(records(again.folder, split) == records(relation_data, split) for split in SPLITS)
 
 
+def test_preparing_again_keeps_empty_splits_and_the_sample_notice():
+    again = capsrel.preprocess(capsrel.preprocess(write("one.txt", RECORD)))
+    assert again.summary["sizes"] == {"train": 1, "dev": 0, "test": 0}
+    assert capsrel.preprocess(capsrel.preprocess(task="magnitude")).sample
+
+
+def test_an_input_is_not_overwritten():
+    folder = capsrel.preprocess(task="magnitude").folder
+    with pytest.raises(CapsrelError, match="--force"):
+        capsrel.preprocess(folder / "train.jsonl", output=folder)
+
+
 def test_files_that_capsrel_did_not_write_are_left_alone():
     source, own = write("one.txt", RECORD), write("out/train.jsonl", "mine")
     with pytest.raises(CapsrelError, match="--force"):

@@ -95,6 +95,7 @@ def test_numeracy_600k(save):
         (b"\x89PNG\r\n\x1a\n\0\0", "binary data"),
         (gzip.compress(b"Up 5" * 999)[:-9], "cannot be read"),
         (SEMEVAL.replace("</e1>", "", 1), "input, line 1: <e1> is never closed"),
+        ("1\t<e1>a</e1> <e2>b</e2>\tOther", "third column"),
         (SEMEVAL + "Other\n", "input, line 7: This line belongs to no record"),
         (json.dumps([TITLE | {"offset": 5}]), "Record 4 has '5 ' at offset 5"),
         (json.dumps([TITLE | {"magnitude": 8}]), "classes 0 to 7"),
@@ -111,3 +112,10 @@ def test_numeracy_600k(save):
 def test_bad_input_names_its_cause(content, message):
     with pytest.raises(CapsrelError, match=message):
         read(content)
+
+
+def test_a_table_is_read_as_text_only_on_request():
+    path = write("rows.csv", "id,text\n17,no figures")
+    with pytest.raises(CapsrelError, match="looks like a table"):
+        read_examples(path)
+    assert [example.span_text() for example in read_examples(path, format="text")] == ["17"]

@@ -103,3 +103,10 @@ def test_a_title_is_not_taken_for_an_answer():
 def test_an_answer_to_no_question_is_refused():
     with pytest.raises(CapsrelError, match="answers, line 1: The key has no id 2"):
         capsrel.score(write("key", "1\ta"), write("answers", "2\ta"))
+
+
+def test_small_whole_numbers_are_magnitudes_unless_the_task_says_otherwise():
+    key = write("key", "a\t0\nb\t1")
+    with pytest.warns(CapsrelWarning, match="--task relation"):
+        assert capsrel.score(key, key).macro_f1 == 2 / 8
+    assert capsrel.score(key, key, task="relation").macro_f1 == 1

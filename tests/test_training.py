@@ -127,3 +127,17 @@ def test_cropping_never_reaches_the_entities_or_their_neighbours():
     seen = {"".join(words[i - 3] for i in ids if i) for ids in cropped.padded(rows)[0]}
     assert seen == {"abcdefghijklm"[start:end] for start in range(3) for end in range(10, 14)}
     assert encoded.cropped(0, np.random.default_rng(0)).lengths.tolist() == [13] * 300
+
+
+def test_a_run_that_never_finished_an_epoch_is_not_the_latest_model(relation_data):
+    good = capsrel.train(relation_data, epochs=1, **RELATION)
+    with pytest.raises(CapsrelError, match="loss became"):
+        capsrel.train(relation_data, **RELATION | {"learning_rate": 1e30})
+    assert capsrel.evaluate().checkpoint == str(good.folder)
+
+
+def test_half_an_emoji_survives_in_the_vocabulary():
+    row = '{"text": "up 5 \\ud83d", "spans": [[3, 4]], "label": 1}\n'
+    data = capsrel.preprocess(write("rows", row * 2), dev="rows")
+    result = capsrel.train(data, epochs=1, **TINY["magnitude"])
+    assert "\ud83d" in open_checkpoint(result).load()[1].vocabulary.words

@@ -3,7 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import SENTENCE, TINY, write
+from helpers import SENTENCE, write
 
 import capsrel
 from capsrel import CapsrelError
@@ -108,7 +108,7 @@ def test_bad_vector_files(content, message):
 @pytest.mark.filterwarnings("ignore:.*less than half")
 def test_a_checkpoint_keeps_its_vectors_frozen_and_needs_the_file_no_more(relation_data):
     path = write("vectors", GLOVE)
-    result = capsrel.train(relation_data, vectors=path, epochs=2, **TINY["relation"])
+    result = capsrel.train(relation_data, vectors=path, epochs=2, settings={"hidden_size": 8})
     path.unlink()
     model, encoder = open_checkpoint(result).load()
     [row] = encoder.vocabulary.ids(["water"])

@@ -29,6 +29,9 @@ class PreparedData:
     summary: dict[str, Any]
     checksums: dict[str, str]
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
     @property
     def hash(self) -> str:
         joined = "".join(self.checksums[split] for split in SPLITS)

@@ -14,7 +14,7 @@ from capsrel.data.sources import find_source
 from capsrel.data.splits import hold_out
 from capsrel.data.summary import summarise
 from capsrel.errors import CapsrelError
-from capsrel.files import PathLike, new_numbered_folder
+from capsrel.files import PathLike, new_numbered_folder, refuse_to_overwrite
 from capsrel.readers import read_examples, task_of
 from capsrel.records import Example
 from capsrel.tasks import TASKS, find_task, without_direction
@@ -51,7 +51,12 @@ def preprocess(
     found = find_source(source, task)
     paths = found.files | {name: path for name, path in [("dev", dev), ("test", test)] if path}
 
-    given: dict[str, list[Example]] = {}
+    if output is not None:
+        inputs = {Path(path).resolve() for path in paths.values()}
+        outputs = (Path(output, f"{name}.jsonl") for name in SPLITS)
+        refuse_to_overwrite((path for path in outputs if path.resolve() in inputs), force)
+
+    given: dict[str, list[Example]] = {name: [] for name in found.empty if name not in paths}
     for name in filter(paths.__contains__, SPLITS):
         examples = list(read_examples(paths[name], task=task, format=format))
         task = task_of(examples[0])

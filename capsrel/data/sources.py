@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capsrel.data.catalog import DATASETS
+from capsrel.data.prepared import is_prepared, open_prepared
 from capsrel.errors import CapsrelError
 from capsrel.files import ASSETS, PathLike
 from capsrel.readers.decoding import STDIN
@@ -27,6 +28,8 @@ class Source:
     files: dict[str, PathLike]
     """By split. A lone file stands under "train"."""
     sample: bool = False
+    empty: tuple[str, ...] = ()
+    """Splits that are meant to have no examples."""
 
 
 def find_source(source: PathLike | None, task: str | None = None) -> Source:
@@ -43,6 +46,13 @@ def find_source(source: PathLike | None, task: str | None = None) -> Source:
         raise CapsrelError(
             f"{path} does not exist. Name a file, a folder, or a data set ({', '.join(DATASETS)})."
         )
+    if is_prepared(path):
+        data, files = open_prepared(path), _split_files(path)
+        empty = tuple(
+            s for s in ("dev", "test") if s in files and not Path(files[s]).stat().st_size
+        )
+        kept = {split: file for split, file in files.items() if split not in empty}
+        return Source(data.name, kept, data.sample, empty)
     return Source(path.resolve().name, _split_files(path) if path.is_dir() else {"train": path})
 
 

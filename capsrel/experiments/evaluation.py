@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from capsrel import files
 from capsrel.checkpoint import Checkpoint, find_checkpoint
+from capsrel.data.catalog import sha256
 from capsrel.devices import select_device
 from capsrel.errors import CapsrelError, warn
 from capsrel.experiments.held_out import held_out
@@ -50,8 +50,8 @@ def evaluate(
     With `report` or `output`, also save the scores, and the answers and key in SemEval's format.
     """
     place = select_device(device)
-    if output is not None and not files.is_own(Path(output, REPORT_FILES[0]), REPORT_FORMAT):
-        files.refuse_to_overwrite((Path(output, name) for name in REPORT_FILES), force)
+    if output is not None:
+        _check_destination(Path(output), force)
     found = find_checkpoint(checkpoint)
     model, encoder = found.load()
     scored = held_out(found, data, split)
@@ -97,15 +97,31 @@ def _comparable(gold: list[Label], checkpoint: Checkpoint) -> list[Label]:
     return gold
 
 
+def _check_destination(folder: Path, force: bool) -> None:
+    """An earlier report may be replaced, unless it has been edited."""
+    index, *others = (folder / name for name in REPORT_FILES)
+    if not files.is_own(index, REPORT_FORMAT):
+        return files.refuse_to_overwrite([index, *others], force)
+    written = files.read_json(index).get("checksums", {})
+    edited = (path for path in others if path.exists() and sha256(path) != written.get(path.name))
+    files.refuse_to_overwrite(edited, force)
+
+
 def _save_report(
     folder: Path, evaluation: Evaluation, ids: list[str], gold: list[Label], predicted: list[Label]
 ) -> None:
+    if len(set(ids)) < len(ids):
+        warn("Some ids repeat, so the answers and the key are numbered by row.")
+        ids = [str(row) for row in range(1, len(ids) + 1)]
+
     def answer_lines(labels: list[Label]) -> Iterable[str]:
         return (f"{name}\t{label}" for name, label in zip(ids, labels, strict=True))
 
-    scores, tables, answers, key = (folder / name for name in REPORT_FILES)
-    content: dict[str, Any] = {"format": REPORT_FORMAT} | evaluation.to_json()
-    files.write_json(scores, content)
+    index, tables, answers, key = (folder / name for name in REPORT_FILES)
     files.write_lines(tables, [as_text(scores_view(evaluation)), evaluation.signature])
     files.write_lines(answers, answer_lines(predicted))
     files.write_lines(key, answer_lines(gold))
+    checksums = {path.name: sha256(path) for path in (tables, answers, key)}
+    files.write_json(
+        index, {"format": REPORT_FORMAT, **evaluation.to_json(), "checksums": checksums}
+    )

@@ -8,6 +8,7 @@ from capsrel.checkpoint import Checkpoint
 from capsrel.data.catalog import sha256
 from capsrel.data.prepared import SPLITS, is_prepared, open_prepared
 from capsrel.data.sources import SAMPLES, find_source
+from capsrel.data.splits import text_key
 from capsrel.errors import CapsrelError, warn
 from capsrel.files import PathLike
 from capsrel.readers import read_examples
@@ -33,6 +34,25 @@ class HeldOut:
 
 def held_out(checkpoint: Checkpoint, data: PathLike | None, split: str) -> HeldOut:
     """A file, or a split of a folder or data set. By default, the checkpoint's own data."""
+    scored = _read(checkpoint, data, split)
+    if data is not None:
+        _warn_of_training_text(checkpoint, scored)
+    return scored
+
+
+def _warn_of_training_text(checkpoint: Checkpoint, scored: HeldOut) -> None:
+    folder = checkpoint.data_folder
+    if folder is None or not is_prepared(folder):
+        return
+    own = open_prepared(folder)
+    # For its own splits, `preprocess` has reported the overlap.
+    if own.hash == checkpoint.data["hash"] and scored.checksum not in own.checksums.values():
+        seen = set(map(text_key, own.read("train")))
+        if count := sum(text_key(example) in seen for example in scored.examples):
+            warn(f"{count:,} of the {len(scored.examples):,} examples have a training text.")
+
+
+def _read(checkpoint: Checkpoint, data: PathLike | None, split: str) -> HeldOut:
     if split not in SPLITS:
         raise CapsrelError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
     task = TASKS[checkpoint.task].reads

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from capsrel import __version__, files
-from capsrel.checkpoint import find_checkpoint
+from capsrel.checkpoint import find_checkpoint, is_checkpoint
 from capsrel.errors import CapsrelError
 from capsrel.exporting.trace import trace
 from capsrel.extras import optional
@@ -50,6 +50,8 @@ def export(
     if precision not in TOLERANCES:
         raise CapsrelError(f"There is no precision {precision!r}. Choose float32 or int8.")
     if output is not None:
+        if is_checkpoint(Path(output)):
+            raise CapsrelError(f"{output} holds a checkpoint. Choose another -o.")
         files.refuse_to_overwrite((Path(output, name) for name in exported.FILES), force)
     for package in ("onnx", "onnxscript", "onnxruntime"):
         optional(package, "Exporting", install="onnx onnxscript onnxruntime")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 
 from capsrel.errors import CapsrelError
 from capsrel.files import PathLike
@@ -66,4 +67,9 @@ def _recognise(head: list[Line], task: str | None) -> str:
     marked = [line for line in head if MARKER.search(line.text)]
     if any(SENTENCE.fullmatch(line.text) for line in marked):
         return "semeval"
+    if {".csv", ".tsv"} & set(Path(head[0].source.lower()).suffixes):
+        raise CapsrelError(
+            f"{head[0].source} looks like a table, whose ids and labels would be read as text. "
+            "Save one text a line, or add --format text or --format marked to read it so."
+        )
     return "marked" if marked or task == RELATION.name else "text"

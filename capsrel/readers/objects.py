@@ -24,7 +24,9 @@ def read_objects(lines: Iterable[Line]) -> Iterator[tuple[Line, dict[str, Any]]]
                 content, end = decode(text, position)
             except (ValueError, RecursionError) as error:
                 cut_short = isinstance(error, json.JSONDecodeError) and error.pos == len(text)
-                if not cut_short or len(unfinished) > _MOST_LINES:
+                if len(unfinished) > _MOST_LINES:
+                    raise _invalid(first, f"a record has over {_MOST_LINES} lines") from None
+                if not cut_short:
                     raise _invalid(first, getattr(error, "msg", "too large")) from None
                 unfinished.append(line if unfinished else line._replace(text=text[position:]))
                 break

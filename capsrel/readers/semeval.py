@@ -21,6 +21,8 @@ def read_semeval(lines: Iterable[Line], labelled: bool) -> Iterator[Example]:
         if text.lower().startswith("comment:") or text.lower() == "comment":
             continue
         if match := SENTENCE.fullmatch(text):
+            if "\t" in match[2]:
+                raise line.fault(f"This line has a third column. {_LAYOUT}")
             if waiting:
                 yield _unlabelled(*waiting, labelled)
             waiting = line, _example(line, match[1], _unquoted(match[2]))

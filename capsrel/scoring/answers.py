@@ -8,19 +8,26 @@ from capsrel.readers.answers import read_answers
 from capsrel.scoring import score_labels
 from capsrel.scoring.counts import Scores
 from capsrel.scoring.semeval import OTHER, UNDIRECTED, is_semeval, lacks_directions
-from capsrel.tasks import MAGNITUDE
+from capsrel.tasks import MAGNITUDE, find_task
 
 _FAULTS_SHOWN = 10
 
 
-def score(key: PathLike, answers: PathLike) -> Scores:
-    """Answers may come in any order. One that is missing counts as wrong."""
+def score(key: PathLike, answers: PathLike, *, task: str | None = None) -> Scores:
+    """Answers may come in any order. One that is missing counts as wrong.
+
+    Without `task`, labels that all lie in 0 to 7 are taken for magnitudes.
+    """
     gold = _labels_by_id(key)
     semeval = is_semeval(gold.values())
     given = _labels_by_id(answers, ids=gold, semeval=semeval)
 
-    magnitudes = [str(label) for label in MAGNITUDE.labels]
-    classes = magnitudes if {*gold.values(), *given.values()} <= set(magnitudes) else ()
+    if task is None and {*gold.values(), *given.values()} <= set(map(str, MAGNITUDE.labels)):
+        warn("The labels are scored as the eight magnitudes. If they are not, add --task relation.")
+        task = MAGNITUDE.name
+    classes = [str(label) for label in find_task(task).labels] if task else []
+    if classes and not set(gold.values()) <= set(classes):
+        raise CapsrelError(f"{key} has labels that the {task} task lacks. Leave out --task.")
     scores = score_labels(list(gold.values()), [given.get(name) for name in gold], classes)
     if scores.unanswered:
         warn(f"{scores.unanswered} of the key's {len(gold)} examples have no answer.")

@@ -52,7 +52,8 @@ class Loop:
         if not math.isfinite(record["loss"]):
             raise CapsrelError(
                 f"The loss became {record['loss']} in epoch {record['epoch']}; "
-                f"{self.checkpoint.folder} is as it was before. Try a lower --learning-rate."
+                f"{self.checkpoint.folder} is as it was before. Start a new run with a lower "
+                "--learning-rate."
             )
         if self.score_dev:
             scores = self.team.from_leader(partial(self.score_dev, self.learner.average))

@@ -16,6 +16,7 @@ from capsrel.features.encoder import CONTEXT
 from capsrel.features.vectors import build_table
 from capsrel.features.vocabulary import Vocabulary, count_words
 from capsrel.files import PathLike
+from capsrel.inference.exported import is_export
 from capsrel.models import default_model, find_model
 from capsrel.tasks import EXAGGERATION, find_task
 from capsrel.text.distortion import Distortion
@@ -47,6 +48,8 @@ def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoin
     config = find_model(task.name, model).Config().updated(request.model_config)
     settings = replace(DEFAULTS[task.name], **request.training)
     distortion = _distortion(request.distortion, wanted=task is EXAGGERATION)
+    if settings.vectors and "word_size" in request.model_config:
+        raise CapsrelError("--vectors fixes word_size. Leave out one of them.")
     if output is not None:
         _check_destination(output, force)
 
@@ -77,7 +80,7 @@ def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoin
 
 def resume(request: Request, output: Path | None) -> tuple[Checkpoint, PreparedData]:
     """Reopen a run. Only the number of epochs and the patience may change."""
-    checkpoint = checkpoints.find_checkpoint(output)
+    checkpoint = checkpoints.find_checkpoint(output, trained=False)
     data = open_prepared(request.data or checkpoint.data_folder)
     config = find_model(checkpoint.task, checkpoint.model).Config()
     typed = asdict(config.updated(checkpoint.model_config | request.model_config))
@@ -97,6 +100,7 @@ def resume(request: Request, output: Path | None) -> tuple[Checkpoint, PreparedD
             "Use the run's own data and settings, or start a new run without --resume."
         )
     checkpoint.training = asdict(TrainingSettings(**checkpoint.training | request.training))
+    checkpoint.finished = False
     return checkpoint, data
 
 
@@ -109,6 +113,8 @@ def _distortion(settings: dict[str, Any], wanted: bool) -> Distortion | None:
 
 
 def _check_destination(folder: Path, force: bool) -> None:
+    if is_export(folder):
+        raise CapsrelError(f"{folder} holds an export. Choose another -o.")
     if not force and checkpoints.is_checkpoint(folder):
         earlier = checkpoints.open_checkpoint(folder)
         state, way_on = ("a finished", "") if earlier.finished else ("an unfinished", "--resume, ")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch import distributed
 from capsrel.errors import CapsrelError
 
 T = TypeVar("T")
+_PATIENCE = timedelta(hours=6)  # the others wait while the leader fetches or trains vectors
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,9 @@ def joined(device: torch.device) -> Iterator[Team]:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     ours = not distributed.is_initialized()
     if ours:
-        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        distributed.init_process_group(
+            "nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE
+        )
     try:
         yield Team(distributed.get_rank(), distributed.get_world_size())
     finally:
