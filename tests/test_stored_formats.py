@@ -10,26 +10,54 @@ from helpers import ROOT
 import capsrel
 from capsrel import CapsrelError, checkpoint
 from capsrel.data import prepared
+from capsrel.inference import exported
+from capsrel.text.analysis import analyse
 
 FIXTURES = ROOT / "tests" / "fixtures"
-CHECKPOINTS = sorted(FIXTURES.glob("format-*/*-model"))
+
+
+def each(pattern):
+    paths = sorted(FIXTURES.glob(f"format-*/{pattern}"))
+    return pytest.mark.parametrize("path", paths, ids=lambda p: str(p.relative_to(FIXTURES)))
+
+
+def assert_predicts_as_it_did(path):
+    expected = json.loads((path.parent / "predictions.json").read_text())[path.name]
+    [prediction, *_] = capsrel.load(path, device="cpu").predict(expected["text"])
+    assert prediction.label == expected["label"]
+    assert prediction.confidence == pytest.approx(expected["confidence"], abs=1e-6)
 
 
 def test_the_current_versions_have_fixtures():
-    assert (FIXTURES / f"format-{checkpoint.FORMAT_VERSION}" / "relation-model").is_dir()
-    assert (FIXTURES / f"format-{prepared.FORMAT_VERSION}" / "relation-data").is_dir()
+    for module, name in ((checkpoint, "model"), (prepared, "data"), (exported, "export")):
+        assert (FIXTURES / f"format-{module.FORMAT_VERSION}" / f"relation-{name}").is_dir()
 
 
-@pytest.mark.parametrize("folder", CHECKPOINTS, ids=lambda path: "/".join(path.parts[-2:]))
-def test_old_checkpoints_predict_as_they_did_and_resume(folder):
-    expected = json.loads((folder.parent / "predictions.json").read_text())[folder.name]
-    [prediction, *_] = capsrel.load(folder, device="cpu").predict(expected["text"])
-    assert prediction.label == expected["label"]
-    assert prediction.confidence == pytest.approx(expected["confidence"], abs=1e-5)
+@each("*-data")
+def test_old_data_holds_what_prediction_derives_today(path):
+    examples = list(prepared.open_prepared(path).read("train"))
+    assert examples
+    assert analyse(examples) == examples
 
-    copy = shutil.copytree(folder.parent, Path("copy")) / folder.name
+
+@each("*-model")
+def test_old_checkpoints_predict_and_score_as_they_did(path):
+    assert_predicts_as_it_did(path)
+    stored = checkpoint.open_checkpoint(path)
+    score = capsrel.evaluate(path, split="dev", device="cpu").macro_f1
+    assert score == stored.history[stored.best_epoch - 1]["dev_macro_f1"]
+
+
+@each(f"*-model/{checkpoint.RESUME}")
+def test_old_checkpoints_resume(path):
+    copy = shutil.copytree(path.parent.parent, Path("copy")) / path.parent.name
     assert len(capsrel.train(output=copy, resume=True, epochs=3).history) == 3
-    assert capsrel.evaluate(copy).examples
+
+
+@each("*-export")
+def test_old_exports_predict_as_they_did(path):
+    pytest.importorskip("onnxruntime", reason="needs the onnx extra")
+    assert_predicts_as_it_did(path)
 
 
 @pytest.mark.parametrize(
