@@ -11,6 +11,7 @@ from capsrel.records import Example
 from capsrel.text.analysis import analyse
 from capsrel.text.markers import parse_markers
 from capsrel.text.tagger import PENN_TAGS, tag_sentences, tagger_weights
+from capsrel.text.words import treebank_spans, word_spans
 
 
 def analysed(marked):
@@ -69,6 +70,14 @@ def test_any_text_keeps_its_characters_and_its_entities():
         for entity, distances in enumerate(example.positions):
             inside = [t for t, far in zip(example.tokens, distances, strict=True) if far == 0]
             assert "".join(inside) == "".join(example.span_text(entity).split())
+
+
+def test_the_short_cut_for_simple_sentences_gives_nltks_tokens():
+    rng = random.Random(0)
+    pieces = [*'aT5-;()?!" ', ", ", ": ", " word ", "Cannot", ".", ","]
+    for _ in range(3000):
+        text = "".join(rng.choices(pieces, k=rng.randrange(8))) + rng.choice(["", "."])
+        assert word_spans(text) == list(treebank_spans(text)), text
 
 
 def test_a_long_text_is_cut_round_its_entities():

@@ -1,6 +1,7 @@
 """From a text and its spans to tokens. Preprocessing and prediction both come through here."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -48,8 +49,8 @@ def _analyse_pairs(examples: Sequence[Example]) -> list[Example]:
 
 def _distances(tokens: list[Span], entity: Span) -> list[int]:
     """Each token's index minus that of the entity's nearest token."""
-    before = sum(end <= entity[0] for _, end in tokens)
-    after = sum(start >= entity[1] for start, _ in tokens)
+    before = bisect_left(tokens, (entity[0], 0))
+    after = len(tokens) - bisect_left(tokens, (entity[1], 0))
     return [*range(-before, 0), *[0] * (len(tokens) - before - after), *range(1, after + 1)]
 
 

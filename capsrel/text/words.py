@@ -1,6 +1,8 @@
 """Penn Treebank tokens that keep their offsets and never straddle an entity's edge."""
 
-from collections.abc import Callable, Iterable
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from capsrel.records import Span
@@ -8,6 +10,13 @@ from capsrel.records import Span
 # One character for one, so that offsets hold.
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _TREEBANK_QUOTES = ("``", "''")
+
+# Most sentences hold nothing that needs NLTK's thirty rewriting rules, which cost as much as a
+# third of the model's own time.
+_NEEDS_RULES = re.compile(
+    r'[^a-zA-Z0-9 ,;:()?!".-]|--|[,:](?! )|\.(?!$)|(?i:cannot|gimme|gonna|gotta|lemme|wanna)'
+)
+_SIMPLE_TOKEN = re.compile(r"[a-zA-Z0-9-]+|\S")
 
 
 @cache
@@ -19,24 +28,34 @@ def _treebank() -> Callable[[str], list[str]]:
 
 def word_spans(text: str, entities: Iterable[Span] = ()) -> list[Span]:
     """The offsets of each token of a sentence."""
-    plain = text.translate(_PLAIN_QUOTES)
-    edges = sorted({edge for entity in entities for edge in entity})
-    spans = []
-    end = 0
-    for token in _treebank()(plain):
-        while plain[end].isspace():
-            end += 1
-        start = end
-        rewritten = token in _TREEBANK_QUOTES and plain[start] == '"'
-        end += 1 if rewritten else len(token)
-        for edge in edges:
-            if start < edge < end:
-                spans.append((start, edge))
-                start = edge
-        spans.append((start, end))
+    plain = _plain(text)
+    if _NEEDS_RULES.search(plain):
+        spans = list(treebank_spans(plain))
+    else:
+        spans = [token.span() for token in _SIMPLE_TOKEN.finditer(plain)]
+    for edge in {edge for entity in entities for edge in entity}:
+        index = bisect_left(spans, (edge, 0)) - 1
+        if index >= 0 and edge < spans[index][1]:
+            start, end = spans[index]
+            spans[index : index + 1] = (start, edge), (edge, end)
     return spans
 
 
+def treebank_spans(text: str) -> Iterator[Span]:
+    end = 0
+    for token in _treebank()(text):
+        while text[end].isspace():
+            end += 1
+        start = end
+        rewritten = token in _TREEBANK_QUOTES and text[start] == '"'
+        end += 1 if rewritten else len(token)
+        yield start, end
+
+
 def words_at(text: str, spans: Iterable[Span]) -> list[str]:
-    plain = text.translate(_PLAIN_QUOTES)
+    plain = _plain(text)
     return [plain[start:end] for start, end in spans]
+
+
+def _plain(text: str) -> str:
+    return text if text.isascii() else text.translate(_PLAIN_QUOTES)
