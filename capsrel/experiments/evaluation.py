@@ -65,9 +65,12 @@ def evaluate(
     scores = score_labels(gold, predicted, TASKS[found.task].labels)
 
     folder = Path(output) if output else files.new_numbered_folder("report") if report else None
+    how = {"n": len(gold), "metric": scores.metric} | (
+        vars(found.distortion) if found.distortion else {}
+    )
     evaluation = Evaluation(
         **vars(scores),
-        signature=scored.signature(found, n=len(gold), metric=scores.metric),
+        signature=scored.signature(found, **how),
         checkpoint=found.name,
         data=scored.name,
         sample=scored.sample or found.data["sample"],
