@@ -1,5 +1,7 @@
 """An export's folder, run by ONNX Runtime."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,7 @@ from capsrel.records import Label
 FORMAT, FORMAT_VERSION = "capsrel export", 1
 CONFIG, GRAPH, VOCABULARY = FILES = ("export.json", "model.onnx", "vocabulary.json")
 INPUTS = ("words", "channels", "lengths")
-BATCH_TOKENS = 1_024
+BATCH_TOKENS = 1_536
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,10 @@ class Export:
 
     def run(self, encoded: Encoded) -> np.ndarray:
         batches = encoded.sorted_batches(BATCH_TOKENS)
-        scores = [run_graph(self.session, encoded.padded(rows)) for rows in batches]
+        with ThreadPoolExecutor(_cores()) as pool:
+            scores = [
+                *pool.map(lambda rows: run_graph(self.session, encoded.padded(rows)), batches)
+            ]
         return in_original_order(np.concatenate(scores), batches)
 
 
@@ -55,7 +60,7 @@ def open_graph(graph: Path | bytes) -> Any:
     runtime = optional("onnxruntime", "Running an export")
     options = runtime.SessionOptions()
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # or it slows the tagger
+    options.intra_op_num_threads = 1  # a core for each batch beats every core on each
     try:
         # From bytes, so that a stranger's graph cannot point at other files.
         content = graph.read_bytes() if isinstance(graph, Path) else graph
@@ -66,3 +71,7 @@ def open_graph(graph: Path | bytes) -> Any:
 
 def run_graph(session: Any, arrays: tuple[np.ndarray, ...]) -> np.ndarray:
     return session.run(None, dict(zip(INPUTS, arrays, strict=True)))[0]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

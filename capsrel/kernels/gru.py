@@ -51,10 +51,12 @@ class _FusedBiGRUs(torch.autograd.Function):
 
         xs = [x.flatten(0, 1).index_select(0, rows) for x in inputs for rows in order.to_stream]
         gates = inputs[0].new_empty(S, T, B, 3 * H)
+        U, recurrent_bias = torch.stack(w_hh), torch.stack(b_hh)
+        bias = torch.stack(b_ih)
+        bias[:, : 2 * H] += recurrent_bias[:, : 2 * H]  # only n's must wait for the reset gate
         for s in range(S):
-            torch.addmm(b_ih[s], xs[s], w_ih[s].T, out=gates[s].flatten(0, 1))
-        U = torch.stack(w_hh)
-        states, recurrent_n = _recur(gates, U, torch.stack(b_hh)[:, None])
+            torch.addmm(bias[s], xs[s], w_ih[s].T, out=gates[s].flatten(0, 1))
+        states, recurrent_n = _recur(gates, U, recurrent_bias[:, None, 2 * H :])
         states[:, 1:].mul_(order.real)
 
         ctx.order, ctx.frozen = order, frozen
@@ -97,20 +99,20 @@ class _FusedBiGRUs(torch.autograd.Function):
         return None, None, *d_inputs, *d_parameters
 
 
-def _recur(gates: Tensor, U: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+def _recur(gates: Tensor, U: Tensor, b_n: Tensor) -> tuple[Tensor, Tensor]:
     """Turn input projections into gate values, in place. Returns h (with h_0) and U_n h + b_n."""
     S, T, B, H = *gates.shape[:3], U.size(2)
     states, recurrent_n = gates.new_empty(S, T + 1, B, H), gates.new_empty(S, T, B, H)
     states[:, 0] = 0
-    recurrent = bias.repeat(1, B, 1)
+    recurrent = gates.new_zeros(S, B, 3 * H)
     u_rz, u_n = recurrent.split(2 * H, -1)
     h, Ut, one = states.unbind(1), U.mT, gates.new_ones(())
     parts = (gates[..., : 2 * H], *gates.split(H, -1), recurrent_n)
     for t, (rz, r, z, n, kept) in enumerate(zip(*(p.unbind(1) for p in parts), strict=True)):
         if t:
-            torch.baddbmm(bias, h[t], Ut, out=recurrent)
+            torch.bmm(h[t], Ut, out=recurrent)
         rz.add_(u_rz).sigmoid_()
-        n.addcmul_(r, kept.copy_(u_n))
+        n.addcmul_(r, torch.add(u_n, b_n, out=kept))
         n.add_(n).sigmoid_().lerp_(one, -1.0)  # tanh, which is slow on strided memory
         torch.lerp(n, h[t], z, out=h[t + 1])
     return states, recurrent_n
