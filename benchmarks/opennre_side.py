@@ -51,7 +51,8 @@ def rate(count: int, work: Any) -> float:
 history: list[dict[str, Any]] = []
 started = time.perf_counter()
 vectors = np.load(folder / "vectors.npy")
-cnn = classifier(opennre.encoder.CNNEncoder(word2id, 100, word2vec=vectors, dropout=0.5))
+sizes = {"max_length": 100, "word_size": vectors.shape[1]}
+cnn = classifier(opennre.encoder.CNNEncoder(word2id, word2vec=vectors, dropout=0.5, **sizes))
 training = Recorded(cnn, None, None, None, str(folder / "cnn.pt"), max_epoch=epochs, warmup_step=0)
 training.train_loader, training.val_loader = loader("train", cnn), loader("dev", cnn)
 training.train_model("micro_f1")
