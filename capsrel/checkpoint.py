@@ -16,7 +16,7 @@ from capsrel.features.encoder import Encoder
 from capsrel.features.vocabulary import Vocabulary
 from capsrel.files import PathLike
 from capsrel.models import find_model
-from capsrel.models.base import Model
+from capsrel.models.base import Model, ModelConfig
 from capsrel.records import Label
 from capsrel.text.distortion import Distortion
 
@@ -64,6 +64,11 @@ class Checkpoint:
         settings = self.preprocessing["distortion"]
         return Distortion(**settings) if settings else None
 
+    @property
+    def config(self) -> ModelConfig:
+        """A setting that is newer than the checkpoint takes its default."""
+        return find_model(self.task, self.model).Config().updated(self.model_config)
+
     def save(self) -> None:
         header = {"format": FORMAT, "format_version": FORMAT_VERSION, "capsrel": __version__}
         content = {key: value for key, value in asdict(self).items() if key != "folder"}
@@ -75,8 +80,7 @@ class Checkpoint:
         words: int | Tensor = len(vocabulary)
         if self.training["vectors"]:
             words = load_tensors(self.folder / VECTORS)["vectors"]
-        kind = find_model(self.task, self.model)
-        config = kind.Config().updated(self.model_config)
+        kind, config = find_model(self.task, self.model), self.config
         encoder = Encoder(vocabulary, tuple(config.channels), self.preprocessing["context"])
         return kind(config, words, len(self.labels)), encoder
 

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 import torch
 from click.testing import CliRunner
-from helpers import TINY
+from helpers import TINY, VARIANTS, tiny
 
 import capsrel
+from capsrel.checkpoint import open_checkpoint
 from capsrel.cli import main
 
 torch.set_num_threads(1)  # the test models are too small to share out
@@ -88,3 +89,14 @@ def trained(tmp_path_factory, relation_data, numeral_data):
         task: capsrel.train(data[task], output=folder / task, epochs=14, **options).folder
         for task, options in TINY.items()
     }
+
+
+@pytest.fixture(
+    scope="session", params=VARIANTS, ids=lambda v: "-".join([*v[:2], *map(str, v[2].values())])
+)
+def checkpoint(request, tmp_path_factory, relation_data, numeral_data):
+    """A small trained checkpoint of each model in turn."""
+    task, name, settings = request.param
+    data = relation_data if task == "relation" else numeral_data
+    folder = tmp_path_factory.mktemp("model")
+    return open_checkpoint(capsrel.train(data, output=folder, **tiny(task, name, **settings)))

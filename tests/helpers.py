@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+from capsrel.models import MODELS
+
 ROOT = Path(__file__).parent.parent
 SENTENCE = "The <e1>storm</e1> caused the <e2>flood</e2>."
 
@@ -12,6 +14,23 @@ TINY = {
     "magnitude": {"settings": _BIGRU, **_QUICK},
     "exaggeration": {"settings": _BIGRU, "task": "exaggeration", "factor": 0.5, **_QUICK},
 }
+
+VARIANTS = [(task, name, {}) for task, models in MODELS.items() for name in models] + [
+    ("magnitude", "bigru", {"readout": "target", "numerals": "size"}),
+    ("relation", "capsule", {"auxiliary": False, "heads": 1, "queries": 1}),
+    ("relation", "capsule", {"auxiliary": False, "pooling": "max"}),
+    ("relation", "capsule", {"auxiliary": False, "pooling": "none"}),
+]
+
+
+def tiny(task, name, **settings):
+    """Options for `train` that make any model small and quick."""
+    small = {"filters": 16, "primary_capsules": 4, "attention_size": 8} | TINY[task]["settings"]
+    known = vars(MODELS[task][name].Config())
+    if not known:
+        return {"model": name, "device": "cpu"}
+    settings = {key: value for key, value in small.items() if key in known} | settings
+    return TINY[task] | {"model": name, "settings": settings, "epochs": 12}
 
 
 def write(name, content):

@@ -13,6 +13,7 @@ from capsrel.data.prepared import open_prepared
 from capsrel.features.batches import Batch
 from capsrel.features.encoded import Encoded
 from capsrel.kernels import plain_layers
+from capsrel.models.base import Network
 from capsrel.training.learner import AVERAGE_EVERY, Learner
 from capsrel.training.settings import DEFAULTS
 
@@ -52,19 +53,23 @@ def test_the_guard_catches_a_stray_tensor_and_a_wait():
             x.sum().item()
 
 
-@each_task
-def test_training_steps_stay_on_the_device_and_never_wait_for_it(trained, task):
-    model, batch, targets = model_and_batch(trained[task])
-    learner = Learner(model, DEFAULTS[task], torch.device("meta"))
+def test_training_steps_stay_on_the_device_and_never_wait_for_it(checkpoint):
+    model, batch, targets = model_and_batch(checkpoint.folder)
+    meta = torch.device("meta")
+    if isinstance(model, Network):
+        learner = Learner(model, DEFAULTS[checkpoint.task], meta)
+        with OneDeviceOnly():
+            learner.step(batch, targets)
+            learner.update_average()
+        model = learner.average
+    model.to(meta)
     with OneDeviceOnly():
-        learner.step(batch, targets)
-        learner.update_average()
-        assert learner.average(batch.to(learner.device)).is_meta
+        assert model(batch.to(meta)).is_meta
 
 
-@each_task
-def test_the_layers_that_a_gpu_runs_work_in_half_precision(trained, task):
-    model, batch, _ = model_and_batch(trained[task])
+def test_the_layers_that_a_gpu_runs_work_in_half_precision(checkpoint, monkeypatch):
+    model, batch, _ = model_and_batch(checkpoint.folder)
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # few CPUs have its half LSTM
     with plain_layers(), torch.autocast("cpu", torch.bfloat16):
         half = model.confidences(model(batch).float())
     assert_close(half, model.confidences(model(batch)), atol=0.1, rtol=0)

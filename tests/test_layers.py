@@ -9,9 +9,9 @@ from torch.testing import assert_close
 
 from capsrel.kernels import plain_layers
 from capsrel.layers.attention import DoubleMultiHeadAttention
-from capsrel.layers.capsules import RoutedCapsules, margin_loss, squash
+from capsrel.layers.capsules import RoutedCapsules, TokenCapsules, margin_loss, squash
 from capsrel.layers.embedding import TokenEmbedding
-from capsrel.layers.recurrent import AuxiliaryBiGRU
+from capsrel.layers.recurrent import AuxiliaryBiGRU, BiLSTM
 
 LENGTHS = torch.tensor([3, 5, 1])
 
@@ -119,3 +119,31 @@ def test_margin_loss_follows_equation_14():
         for row, target in zip(lengths.tolist(), targets.tolist(), strict=True)
     ]
     assert margin_loss(lengths, targets).tolist() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("leaky", [False, True])
+def test_token_capsules_route_as_algorithm_1_does_with_every_vote_formed(leaky):
+    torch.manual_seed(0)
+    layer = TokenCapsules(k=3, size=4, parents=5, parent_size=6, rounds=3, leaky=leaky)
+    states, shares = torch.randn(1, 7, 12), torch.rand(1, 7)
+    half_at = 0.5 if leaky else 1
+    u = squash(states.view(7, 3, 4), half_at)
+    votes = torch.einsum("lkd,kjde->lkje", u, layer.W).flatten(0, 1)
+    logits = torch.zeros(21, 5)
+    for _ in range(3):
+        c = logits.exp() / (leaky + logits.exp().sum(1, keepdim=True))
+        c = c * shares.repeat_interleave(3)[:, None]
+        v = squash((c[..., None] * votes).sum(0), half_at)
+        logits = logits + (votes * v).sum(-1)
+    assert_close(layer(states, shares)[0], v)
+
+
+def test_the_bilstm_is_torchs_own_on_each_unpadded_text():
+    torch.manual_seed(0)
+    ours, theirs = BiLSTM(3, 4), torch.nn.LSTM(3, 4, batch_first=True, bidirectional=True)
+    weights = {f"{name}_reverse": w for name, w in ours.leftwards.state_dict().items()}
+    theirs.load_state_dict(ours.rightwards.state_dict() | weights)
+    x, lengths = torch.randn(3, 5, 3), torch.tensor([5, 1, 3])
+    states = torch.cat(ours(x, torch.arange(5) < lengths[:, None]).unbind(), -1)
+    for row, length in enumerate(lengths):
+        assert_close(states[row, :length], theirs(x[row, :length])[0])

@@ -5,7 +5,9 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from helpers import TINY
+from helpers import records, write
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
 from torch.testing import assert_close
 
 import capsrel
@@ -14,22 +16,9 @@ from capsrel.data.prepared import open_prepared
 from capsrel.features.batches import Batch
 from capsrel.features.encoded import Encoded
 from capsrel.kernels import plain_layers
-from capsrel.models import MODELS
-from capsrel.models.bigru import BiGRUClassifier, BiGRUConfig
 from capsrel.models.capsule import CapsuleConfig, CapsuleNetwork
+from capsrel.models.magnitude import BiGRUClassifier, BiGRUConfig
 from capsrel.text.analysis import analyse, numeral_examples
-
-VARIANTS = [(task, name, {}) for task, models in MODELS.items() for name in models]
-VARIANTS.append(("magnitude", "bigru", {"readout": "target", "numerals": "size"}))
-
-
-@pytest.fixture(scope="module", params=VARIANTS, ids=str)
-def checkpoint(request, tmp_path_factory, relation_data, numeral_data):
-    task, name, settings = request.param
-    options = TINY[task] | {"settings": TINY[task]["settings"] | settings}
-    data = relation_data if task == "relation" else numeral_data
-    folder = tmp_path_factory.mktemp("model")
-    return open_checkpoint(capsrel.train(data, model=name, epochs=12, output=folder, **options))
 
 
 def encoded_test_split(checkpoint, encoder):
@@ -50,6 +39,14 @@ def test_a_sentence_scores_the_same_alone_and_in_any_batch(checkpoint):
     assert_close(model(Batch.of(encoded, rows)), alone)
     with plain_layers():
         assert_close(model(Batch.of(encoded, rows)), alone)
+
+
+def test_a_text_shorter_than_any_kernel_scores_the_same_beside_a_long_one(checkpoint):
+    short = "<e1>Rust</e1><e2>!</e2>" if checkpoint.task == "relation" else "45"
+    model = capsrel.load(checkpoint.folder)
+    [alone], [beside, _] = model.predict(short), model.predict([short, short + " again" * 30])
+    assert beside.label == alone.label
+    assert beside.confidence == pytest.approx(alone.confidence, abs=1e-6)
 
 
 @torch.no_grad()
@@ -94,3 +91,22 @@ def test_only_a_magnitude_model_is_blind_to_what_is_marked(checkpoint):
     first, second = capsrel.load(checkpoint.folder).predict(texts)
     blind = first.confidence == pytest.approx(second.confidence, abs=1e-7)
     assert blind == (checkpoint.task == "magnitude")
+
+
+@pytest.mark.parametrize("units", [("percent", "jobs"), ("percent", "stores", "shares")])
+def test_lr_gives_scikit_learns_own_probabilities(numeral_data, units):
+    rows = [row for row in records(numeral_data, "train") if set(units) & set(row["tokens"])]
+    data = capsrel.preprocess(write("lines.txt", "\n".join(row["text"] for row in rows)))
+    train, test = ([row["tokens"] for row in records(data, split)] for split in ("train", "test"))
+    counter = CountVectorizer(analyzer=lambda words: [w for w in words if w != "<TRT>"], min_df=2)
+    labels = [row["label"] for row in records(data, "train")]
+    reference = LogisticRegression().fit(counter.fit_transform(train), labels)
+
+    ours = capsrel.load(capsrel.train(data, model="lr")).predict_file(data.folder / "test.jsonl")
+    expected = reference.predict_proba(counter.transform(test)).max(1)
+    assert [prediction.confidence for prediction in ours] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_model_of_another_task_is_refused_with_those_that_fit(run, relation_data):
+    message = run("train", "--data", relation_data, "--model", "crnn", status=2).stderr
+    assert "It is a magnitude model. Choose from: capsule, blstm" in message

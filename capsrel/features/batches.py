@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from capsrel.features.encoded import Encoded
+from capsrel.features.vocabulary import PADDING_ID
 
 
 class Batch(NamedTuple):
@@ -20,6 +21,11 @@ class Batch(NamedTuple):
     @classmethod
     def of(cls, encoded: Encoded, rows: np.ndarray) -> "Batch":
         return cls(*map(torch.from_numpy, encoded.padded(rows)))
+
+    @property
+    def real(self) -> Tensor:
+        """(batch, length), false at padding."""
+        return self.words != PADDING_ID
 
     def to(self, device: torch.device) -> "Batch":
         return Batch(move(self.words, device), move(self.channels, device), self.lengths)

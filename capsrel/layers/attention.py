@@ -1,4 +1,4 @@
-"""Double multi-head attention (section 3.3)."""
+"""Double multi-head attention (section 3.3), and the single heads of the comparison models."""
 
 import torch
 from torch import Tensor, nn
@@ -24,3 +24,29 @@ class DoubleMultiHeadAttention(nn.Module):
     def forward(self, h: Tensor, mask: Tensor) -> Tensor:
         sums = torch.einsum("bacl,blh->bach", self.weights(h, mask), h)
         return sums.amax(2)  # eq. 10: (b, a, h)
+
+
+class VectorAttention(nn.Module):
+    """One learned query."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(size, 1, bias=False)
+
+    def forward(self, h: Tensor, real: Tensor) -> Tensor:
+        """(batch, length, size) to weights (batch, length)."""
+        return self.query(h.tanh()).squeeze(-1).masked_fill(~real, -torch.inf).softmax(-1)
+
+
+class EntityAttention(nn.Module):
+    """A perceptron scores each word together with each entity."""
+
+    def __init__(self, size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.word = nn.Linear(size, hidden_size)
+        self.entity = nn.Linear(size, hidden_size, bias=False)
+        self.score = VectorAttention(hidden_size)
+
+    def forward(self, x: Tensor, entities: Tensor, real: Tensor) -> Tensor:
+        """(batch, length, size) and (batch, 2, size) to weights (batch, 2, length)."""
+        return self.score(self.word(x)[:, None] + self.entity(entities)[:, :, None], real[:, None])

@@ -4,13 +4,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from capsrel.errors import CapsrelError
 from capsrel.kernels import fused_routing, kernels_apply
 
 
-def squash(u: Tensor) -> Tensor:
-    """Eq. 12, over the last axis."""
+def capsules_in(hidden_size: int, capsule_size: int) -> int:
+    if hidden_size % capsule_size:
+        raise CapsrelError("hidden_size must be a multiple of capsule_size. Change either.")
+    return hidden_size // capsule_size
+
+
+def squash(u: Tensor, half_at: float = 0.5) -> Tensor:
+    """Eq. 12, over the last axis. A vector of squared length `half_at` gets the length 0.5."""
     squared = u.square().sum(-1, keepdim=True)
-    return u * (squared / (0.5 + squared) / torch.sqrt(squared + 1e-9))
+    return u * (squared / (half_at + squared) / torch.sqrt(squared + 1e-9))
 
 
 def leaky_softmax(logits: Tensor) -> Tensor:
@@ -40,6 +47,41 @@ class RoutedCapsules(nn.Module):
             if round_ < self.rounds - 1:
                 logits = logits + torch.einsum("bije,bje->bij", u_hat, v)
         return v
+
+
+class TokenCapsules(nn.Module):
+    """Routes the k capsules of every token, with weights that all positions share.
+
+    Sharing lets the children be summed before they are transformed, so no votes are ever formed.
+    The squash and softmax are Sabour et al.'s, or if `leaky` Heng and Li's.
+
+    Letters: b batch, l length, k children of a token, j parents, d and e their sizes.
+    """
+
+    def __init__(
+        self, k: int, size: int, parents: int, parent_size: int, rounds: int, leaky: bool = False
+    ) -> None:
+        super().__init__()
+        bound = (6 / (size + parent_size) / k) ** 0.5  # or long texts would start saturated
+        self.W = nn.Parameter(torch.empty(k, parents, size, parent_size).uniform_(-bound, bound))
+        self.rounds, self.leaks, self.half_at = rounds, int(leaky), 0.5 if leaky else 1.0
+
+    def forward(self, states: Tensor, shares: Tensor) -> Tensor:
+        """(b, l, k * d) to (b, j, e). Each token counts by its share, (b, l): padding's is 0."""
+        k, parents, size, _ = self.W.shape
+        u = squash(states.unflatten(-1, (k, size)).transpose(1, 2).contiguous(), self.half_at)
+        counted = u * shares[:, None, :, None]  # (b, k, l, d)
+        sums = counted.sum(2, keepdim=True).expand(-1, -1, parents, -1) / (parents + self.leaks)
+        v = self._parents(sums)
+        queries = torch.zeros_like(sums)  # a logit is a child's product with its parent's query
+        for _ in range(1, self.rounds):
+            queries = queries + torch.einsum("bje,kjde->bkjd", v, self.W)
+            logits = F.pad(queries, (0, 0, 0, self.leaks)) @ u.mT
+            v = self._parents(logits.softmax(2)[:, :, :parents] @ counted)
+        return v
+
+    def _parents(self, sums: Tensor) -> Tensor:
+        return squash(torch.einsum("bkjd,kjde->bje", sums, self.W), self.half_at)
 
 
 def margin_loss(lengths: Tensor, targets: Tensor) -> Tensor:

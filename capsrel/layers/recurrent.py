@@ -9,6 +9,48 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from capsrel.kernels import fused_bigrus, kernels_apply
 
 
+def _initialise(layer: nn.RNNBase) -> None:
+    for name, parameter in layer.named_parameters():
+        for gate in parameter.detach().split(layer.hidden_size):
+            nn.init.orthogonal_(gate) if name.startswith("weight") else nn.init.zeros_(gate)
+
+
+class LeftToRight(nn.RNNBase):
+    """Padding comes last, so it cannot reach a real token's state."""
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__(input_size, hidden_size, batch_first=True)  # type: ignore[arg-type]
+        _initialise(self)
+
+    def states(self, x: Tensor) -> Tensor:
+        return self(x)[0]
+
+
+class GRU(LeftToRight, nn.GRU):
+    pass
+
+
+class LSTM(LeftToRight, nn.LSTM):
+    pass
+
+
+class BiLSTM(nn.Module):
+    """Two LSTMs, one of which reads each text reversed: on a CPU, packing would be far slower."""
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.rightwards, self.leftwards = (LSTM(input_size, hidden_size) for _ in range(2))
+
+    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+        """(batch, length, input) to (direction, batch, length, hidden), arbitrary at padding."""
+        mirror = (real.sum(1, keepdim=True) - real.cumsum(1))[..., None]
+
+        def reverse(steps: Tensor) -> Tensor:
+            return steps.gather(1, mirror.expand_as(steps))
+
+        return torch.stack([self.rightwards.states(x), reverse(self.leftwards.states(reverse(x)))])
+
+
 class BiGRU(nn.GRU):
     """Eq. 1 to 4 as torch has them: the reset gate acts after the matrix product.
 
@@ -18,9 +60,7 @@ class BiGRU(nn.GRU):
     def __init__(self, input_size: int, hidden_size: int, frozen_inputs: int = 0) -> None:
         super().__init__(input_size, hidden_size, batch_first=True, bidirectional=True)
         self.frozen_inputs = frozen_inputs
-        for name, parameter in self.named_parameters():
-            for gate in parameter.detach().chunk(3):
-                nn.init.orthogonal_(gate) if name.startswith("weight") else nn.init.zeros_(gate)
+        _initialise(self)
 
     def states(self, x: Tensor, lengths: Tensor) -> Tensor:
         """(batch, length, input) to (direction, batch, length, hidden), zero at padding."""
@@ -54,3 +94,15 @@ class AuxiliaryBiGRU(nn.Module):
         both = run_bigrus([self.primary, self.auxiliary], inputs, lengths)
         primary, auxiliary = (directions.sum(0) for directions in both)
         return torch.tanh(primary + torch.relu(auxiliary))  # eq. 6
+
+
+class LoneBiGRU(nn.Module):
+    """Eq. 6 without its auxiliary term."""
+
+    def __init__(self, input_size: int, hidden_size: int, frozen_inputs: int = 0) -> None:
+        super().__init__()
+        self.primary = BiGRU(input_size, hidden_size, frozen_inputs)
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        [directions] = run_bigrus([self.primary], [x], lengths)
+        return torch.tanh(directions.sum(0))

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from itertools import chain
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from capsrel.errors import CapsrelError
+from capsrel.features.batches import Batch
+from capsrel.layers.capsules import RoutedCapsules, TokenCapsules, margin_loss
 from capsrel.layers.embedding import TokenEmbedding
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    word_size: int = 300
-    embedding_dropout: float = 0.0
-    word_dropout: float = 0.0
-
     @property
     def channels(self) -> dict[str, int]:
         """The channels that the model reads, and each one's embedding size."""
@@ -28,6 +27,8 @@ class ModelConfig:
         if unknown := sorted(settings.keys() - kinds.keys()):
             raise CapsrelError(
                 f"This model has no setting {unknown[0]!r}. Choose from: {', '.join(kinds)}."
+                if kinds
+                else "This model has no settings. Leave out --set."
             )
         return replace(self, **{k: _setting(k, kinds[k], str(v)) for k, v in settings.items()})
 
@@ -37,6 +38,10 @@ def _setting(name: str, kind: Any, text: str) -> Any:
         if text in get_args(kind):
             return text
         expected = " or ".join(get_args(kind))
+    elif kind is bool:
+        if text.lower() in ("true", "false"):
+            return text.lower() == "true"
+        expected = "true or false"
     else:
         try:
             value = kind(text)
@@ -52,14 +57,13 @@ class Model(nn.Module):
     """Maps a `Batch` to class scores (batch, classes). By default the scores are logits."""
 
     Config: ClassVar[type[ModelConfig]]
+    training_defaults: ClassVar[dict[str, Any]] = {}
+    """Where they differ from the task's."""
 
     def __init__(self, config: Any, words: int | Tensor, classes: int) -> None:
         """`words` is a table of frozen vectors, or the number of words to learn vectors for."""
         super().__init__()
         self.config = config
-        self.embedding = TokenEmbedding(
-            words, config.word_size, config.channels, config.embedding_dropout, config.word_dropout
-        )
 
     def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
         """One for each example."""
@@ -69,6 +73,38 @@ class Model(nn.Module):
         """Scores on a scale from 0 to 1."""
         return scores.softmax(-1)
 
+    def attend(self, batch: Batch) -> Tensor | None:
+        """Attention weights from 0 to 1, if it has any: (batch, heads, queries, length)."""
+        return None
+
+
+@dataclass(frozen=True)
+class NetworkConfig(ModelConfig):
+    word_size: int = 300
+    embedding_dropout: float = 0.0
+    word_dropout: float = 0.0
+
+
+class Network(Model):
+    """A model that embeds its tokens, and learns by gradient steps."""
+
+    def __init__(self, config: Any, words: int | Tensor, classes: int) -> None:
+        super().__init__(config, words, classes)
+        self.embedding = TokenEmbedding(
+            words, config.word_size, config.channels, config.embedding_dropout, config.word_dropout
+        )
+
     def undecayed(self) -> Iterator[nn.Parameter]:
-        """Weight decay would erase the vectors of the words that a batch does not hold."""
-        return self.embedding.words.parameters()
+        """Decay would erase the words that a batch does not hold, and eq. 14 spares capsules."""
+        capsules = (m for m in self.modules() if isinstance(m, RoutedCapsules | TokenCapsules))
+        return chain(self.embedding.words.parameters(), *(m.parameters() for m in capsules))
+
+
+class CapsuleOutput(Network):
+    """A network whose scores are the lengths of capsules, which do not sum to one."""
+
+    def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
+        return margin_loss(scores, targets)
+
+    def confidences(self, scores: Tensor) -> Tensor:
+        return scores

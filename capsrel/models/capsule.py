@@ -1,73 +1,70 @@
-"""Heng and Li's double multi-head attention capsule network."""
+"""Heng and Li's double multi-head attention capsule network, and its ablations."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from typing import Literal
 
 from torch import Tensor, nn
 
-from capsrel.errors import CapsrelError
 from capsrel.features.batches import Batch
-from capsrel.features.vocabulary import PADDING_ID
 from capsrel.kernels.dropout import Dropout
 from capsrel.layers.attention import DoubleMultiHeadAttention
-from capsrel.layers.capsules import RoutedCapsules, margin_loss, squash
-from capsrel.layers.recurrent import AuxiliaryBiGRU
-from capsrel.models.base import Model, ModelConfig
+from capsrel.layers.capsules import RoutedCapsules, TokenCapsules, capsules_in, squash
+from capsrel.layers.pooling import max_over
+from capsrel.layers.recurrent import AuxiliaryBiGRU, LoneBiGRU
+from capsrel.models.base import CapsuleOutput
+from capsrel.models.relation import RelationConfig
 
 
 @dataclass(frozen=True)
-class CapsuleConfig(ModelConfig):
-    """The sizes and dropout rates are those of Table 1."""
-
-    hidden_size: int = 256  # d_h
-    position_size: int = 40  # d_p
-    tag_size: int = 30  # d_pos
+class CapsuleConfig(RelationConfig):
     query_size: int = 17  # d_q
     heads: int = 8  # d_a
     queries: int = 10  # d_c
     capsule_size: int = 8  # d
     routing_rounds: int = 3
-    embedding_dropout: float = 0.5
-    feature_dropout: float = 0.1
-    word_dropout: float = 0.1  # not in the paper
+    auxiliary: bool = True
+    pooling: Literal["attention", "max", "none"] = "attention"
+    """With none, every token's state is cut into capsules."""
 
     def __post_init__(self) -> None:
-        if self.hidden_size % self.capsule_size:
-            raise CapsrelError("hidden_size must be a multiple of capsule_size. Change either.")
-
-    @property
-    def channels(self) -> dict[str, int]:
-        distance = self.position_size
-        return {"tag": self.tag_size, "head_distance": distance, "tail_distance": distance}
+        capsules_in(self.hidden_size, self.capsule_size)
 
 
-class CapsuleNetwork(Model):
+class CapsuleNetwork(CapsuleOutput):
     Config = CapsuleConfig
 
     def __init__(self, config: CapsuleConfig, words: int | Tensor, classes: int) -> None:
         super().__init__(config, words, classes)
-        hidden, size = config.hidden_size, config.capsule_size
-        self.features = AuxiliaryBiGRU(self.embedding.size, hidden, self.embedding.frozen_size)
+        hidden, size, rounds = config.hidden_size, config.capsule_size, config.routing_rounds
+        extractor = AuxiliaryBiGRU if config.auxiliary else LoneBiGRU
+        self.features = extractor(self.embedding.size, hidden, self.embedding.frozen_size)
         self.dropout = Dropout(config.feature_dropout)
-        self.attention = DoubleMultiHeadAttention(
-            hidden, config.heads, config.queries, config.query_size
-        )
-        children = config.heads * hidden // size
-        self.capsules = RoutedCapsules(children, classes, size, config.routing_rounds)
+        children = capsules_in(hidden, size)
+        if config.pooling == "attention":
+            self.attention = DoubleMultiHeadAttention(
+                hidden, config.heads, config.queries, config.query_size
+            )
+            children *= config.heads
+        self.capsules: nn.Module
+        if config.pooling == "none":
+            self.capsules = TokenCapsules(children, size, classes, size, rounds, leaky=True)
+        else:
+            self.capsules = RoutedCapsules(children, classes, size, rounds)
 
     def forward(self, batch: Batch) -> Tensor:
-        x = self.embedding(batch.words, batch.channels)  # (batch, length, 410)
-        h = self.dropout(self.features(x, batch.lengths))  # (batch, length, 256)
-        m = self.attention(h, batch.words != PADDING_ID)  # (batch, 8, 256)
+        h = self._states(batch)  # (batch, length, 256)
+        if self.config.pooling == "none":
+            return self.capsules(h, batch.real).norm(dim=-1)
+        pool = self.attention if self.config.pooling == "attention" else max_over
+        m = pool(h, batch.real)  # (batch, 8, 256)
         u = squash(m.reshape(m.size(0), -1, self.config.capsule_size))  # eq. 11: (batch, 256, 8)
         return self.capsules(u).norm(dim=-1)  # (batch, classes)
 
-    def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
-        return margin_loss(scores, targets)
+    def attend(self, batch: Batch) -> Tensor | None:
+        if self.config.pooling != "attention":
+            return None
+        return self.attention.weights(self._states(batch), batch.real)
 
-    def confidences(self, scores: Tensor) -> Tensor:
-        return scores  # capsule lengths, which do not sum to one
-
-    def undecayed(self) -> Iterator[nn.Parameter]:
-        return chain(super().undecayed(), self.capsules.parameters())  # as in eq. 14
+    def _states(self, batch: Batch) -> Tensor:
+        x = self.embedding(batch.words, batch.channels)  # (batch, length, 410)
+        return self.dropout(self.features(x, batch.lengths))

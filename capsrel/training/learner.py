@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from capsrel.features.batches import Batch, move
-from capsrel.models.base import Model
+from capsrel.models.base import Network
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import ALONE, Team
 
@@ -18,7 +18,7 @@ AVERAGE_DECAY = 0.99
 
 class Learner:
     def __init__(
-        self, model: Model, settings: TrainingSettings, device: torch.device, team: Team = ALONE
+        self, model: Network, settings: TrainingSettings, device: torch.device, team: Team = ALONE
     ) -> None:
         self.device, self.team = device, team
         self.model = model.train()
@@ -81,7 +81,7 @@ class Learner:
 
 
 def _optimisers(
-    model: Model, settings: TrainingSettings, device: torch.device
+    model: Network, settings: TrainingSettings, device: torch.device
 ) -> list[torch.optim.Optimizer]:
     """Adam for the network, and one for a learned word table, whose gradient may be sparse."""
     table, exempt = set(model.embedding.words.parameters()), set(model.undecayed())

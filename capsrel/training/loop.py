@@ -16,6 +16,7 @@ from capsrel.errors import CapsrelError
 from capsrel.features.batches import Batch
 from capsrel.features.encoded import Encoded
 from capsrel.models.base import Model
+from capsrel.models.linear import BagOfWords
 from capsrel.report.progress import TrainingProgress
 from capsrel.scoring.counts import Scores
 from capsrel.training.learner import Learner
@@ -56,8 +57,7 @@ class Loop:
                 "--learning-rate."
             )
         if self.score_dev:
-            scores = self.team.from_leader(partial(self.score_dev, self.learner.average))
-            record |= {"dev_micro_f1": scores.micro_f1, "dev_macro_f1": scores.macro_f1}
+            record |= _dev(self.team.from_leader(partial(self.score_dev, self.learner.average)))
         return record | {"seconds": round(time.perf_counter() - started, 2)}
 
     def _learn(self, progress: TrainingProgress) -> float:
@@ -104,6 +104,24 @@ class Loop:
             self.learner.restore(state)
             checkpoint.history = json.loads(state["history"].numpy().tobytes())
             checkpoint.best_epoch = _best_epoch(checkpoint.history)
+
+
+def fit_once(
+    checkpoint: Checkpoint,
+    model: BagOfWords,
+    examples: Encoded,
+    score_dev: Callable[[Model], Scores] | None,
+) -> dict[str, float]:
+    """The single epoch of a model that fits itself."""
+    started = time.perf_counter()
+    record = {"epoch": 1, "loss": model.fit(examples)}
+    save_tensors(checkpoint.folder / WEIGHTS, model.state_dict())
+    record |= _dev(score_dev(model)) if score_dev else {}
+    return record | {"seconds": round(time.perf_counter() - started, 2)}
+
+
+def _dev(scores: Scores) -> dict[str, float]:
+    return {"dev_micro_f1": scores.micro_f1, "dev_macro_f1": scores.macro_f1}
 
 
 def _best_epoch(history: list[dict[str, float]]) -> int:

@@ -11,13 +11,14 @@ from capsrel import checkpoint as checkpoints
 from capsrel import files
 from capsrel.checkpoint import Checkpoint
 from capsrel.data.prepared import PreparedData, open_prepared
-from capsrel.errors import CapsrelError
+from capsrel.errors import CapsrelError, warn
 from capsrel.features.encoder import CONTEXT
 from capsrel.features.vectors import build_table
 from capsrel.features.vocabulary import Vocabulary, count_words
 from capsrel.files import PathLike
 from capsrel.inference.exported import is_export
 from capsrel.models import default_model, find_model
+from capsrel.models.base import Network
 from capsrel.tasks import EXAGGERATION, find_task
 from capsrel.text.distortion import Distortion
 from capsrel.training.settings import DEFAULTS, TrainingSettings
@@ -45,8 +46,10 @@ def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoin
             "data. Name another folder with --data, or leave out --task."
         )
     model = request.model or default_model(task.name)
-    config = find_model(task.name, model).Config().updated(request.model_config)
-    settings = replace(DEFAULTS[task.name], **request.training)
+    kind = find_model(task.name, model)
+    config = kind.Config().updated(request.model_config)
+    given = request.training if issubclass(kind, Network) else _for_one_fit(request.training, model)
+    settings = replace(DEFAULTS[task.name], **kind.training_defaults | given)
     distortion = _distortion(request.distortion, wanted=task is EXAGGERATION)
     if settings.vectors and "word_size" in request.model_config:
         raise CapsrelError("--vectors fixes word_size. Leave out one of them.")
@@ -55,7 +58,7 @@ def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoin
 
     vocabulary, table = _words(data, settings)
     if table is not None:
-        config = replace(config, word_size=table.size(1))
+        config = config.updated({"word_size": table.size(1)})
 
     folder = output or files.new_numbered_folder("model")
     for name in checkpoints.FILES:
@@ -82,13 +85,12 @@ def resume(request: Request, output: Path | None) -> tuple[Checkpoint, PreparedD
     """Reopen a run. Only the number of epochs and the patience may change."""
     checkpoint = checkpoints.find_checkpoint(output, trained=False)
     data = open_prepared(request.data or checkpoint.data_folder)
-    config = find_model(checkpoint.task, checkpoint.model).Config()
-    typed = asdict(config.updated(checkpoint.model_config | request.model_config))
+    typed = asdict(checkpoint.config.updated(request.model_config))
     asked = {"data": data.hash[:12], "task": request.task, "model": request.model}
     asked |= request.distortion | request.training | typed
     saved = {"data": checkpoint.data["hash"][:12], "task": checkpoint.task}
     saved |= {"model": checkpoint.model} | (checkpoint.preprocessing["distortion"] or {})
-    saved |= checkpoint.training | checkpoint.model_config
+    saved |= checkpoint.training | asdict(checkpoint.config)
     differences = [
         f"{name} was {saved.get(name)}, and is now {value}"
         for name, value in asked.items()
@@ -102,6 +104,13 @@ def resume(request: Request, output: Path | None) -> tuple[Checkpoint, PreparedD
     checkpoint.training = asdict(TrainingSettings(**checkpoint.training | request.training))
     checkpoint.finished = False
     return checkpoint, data
+
+
+def _for_one_fit(training: dict[str, Any], model: str) -> dict[str, Any]:
+    used = {name: training[name] for name in ("vocabulary_size", "seed") if name in training}
+    if idle := [f"--{name.replace('_', '-')}" for name in training if name not in used]:
+        warn(f"{model} is fitted in one go, on word counts, so it ignores {', '.join(idle)}.")
+    return used
 
 
 def _distortion(settings: dict[str, Any], wanted: bool) -> Distortion | None:

@@ -17,14 +17,15 @@ from capsrel.features.encoder import Encoder
 from capsrel.files import PathLike
 from capsrel.inference.forward import confidences
 from capsrel.inference.numerals_seen import remember_numerals
-from capsrel.models.base import Model
+from capsrel.models.base import Model, Network
+from capsrel.models.linear import BagOfWords
 from capsrel.records import Example
 from capsrel.scoring import score_labels
 from capsrel.scoring.counts import Scores
 from capsrel.tasks import MAGNITUDE, TASKS
 from capsrel.training import plan
 from capsrel.training.learner import Learner
-from capsrel.training.loop import Loop
+from capsrel.training.loop import Loop, fit_once
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import Team, joined
 
@@ -127,8 +128,13 @@ def _fit(
     score_dev = _scorer(read("dev"), encoder, checkpoint)
     if score_dev is None:
         warn("There are no dev examples, so the last epoch is kept.")
-    learner = Learner(model, settings, device, team)
-    Loop(checkpoint, learner, settings, examples, score_dev, team).run(progress)
+    if isinstance(model, BagOfWords):
+        fitted = team.from_leader(lambda: fit_once(checkpoint, model, examples, score_dev))
+        checkpoint.history, checkpoint.best_epoch = [fitted], 1
+    else:
+        assert isinstance(model, Network)
+        learner = Learner(model, settings, device, team)
+        Loop(checkpoint, learner, settings, examples, score_dev, team).run(progress)
 
 
 def _scorer(

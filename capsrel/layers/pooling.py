@@ -1,0 +1,22 @@
+"""From a state for each token, (batch, length, size), to one for the text, (batch, size)."""
+
+import torch
+from torch import Tensor
+
+
+def max_over(states: Tensor, chosen: Tensor) -> Tensor:
+    """For states that are never below -1, which is also the result where nothing is chosen."""
+    return states.masked_fill(~chosen[..., None], -1).amax(1)
+
+
+def mean_over(states: Tensor, chosen: Tensor) -> Tensor:
+    return (states * chosen[..., None]).sum(1) / chosen.sum(1, keepdim=True).clamp(min=1)
+
+
+def state_at(states: Tensor, places: Tensor) -> Tensor:
+    return states.gather(1, places[:, None, None].expand(-1, 1, states.size(2))).squeeze(1)
+
+
+def last_states(directions: Tensor, real: Tensor) -> Tensor:
+    """Where each direction of a recurrent layer ends, side by side."""
+    return torch.cat([state_at(directions[0], real.sum(1) - 1), directions[1, :, 0]], -1)
