@@ -10,7 +10,7 @@ from capsrel.features.encoder import Encoder
 from capsrel.records import Example, Label
 
 _KEPT_MARGIN = 2
-_POOL = 50  # batches sorted together: enough to cut padding, few enough to mix every epoch anew
+_POOL = 8_192  # examples sorted together: enough to cut padding, few enough to mix every epoch anew
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Encoded:
     def shuffled_batches(self, size: int, rng: np.random.Generator) -> list[np.ndarray]:
         """Rows for one epoch, each batch of about one length."""
         batches = []
-        for pool in _chunks(rng.permutation(len(self)), size * _POOL):
+        for pool in _chunks(rng.permutation(len(self)), size * -(-_POOL // size)):
             batches += _chunks(self._longest_first(pool), size)
         return [batches[index] for index in rng.permutation(len(batches))]
 
