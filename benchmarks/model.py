@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import torch
@@ -23,17 +22,15 @@ from capsrel.training.learner import Learner
 from capsrel.training.settings import DEFAULTS
 
 TRAINING_FLOP_PER_TOKEN = 11.5e6  # of the two BiGRUs
-TRAINING_SENTENCES = 1_600
+TEXTBOOK_SENTENCES = 480  # of an epoch, which would take it minutes
 BATCH_SIZE = 32
-MATRIX, PRODUCTS = 2048, 8
+MATRIX, PRODUCTS = 2048, 24
 
 
 def training(setup: Setup) -> Figures:
     checkpoint, rng = open_checkpoint(setup.checkpoint), np.random.default_rng(0)
     model, encoder = checkpoint.build()
-    examples = [*open_prepared(setup.data).read("train")]
-    chosen = (examples[index] for index in rng.permutation(len(examples)))
-    encoded = Encoded.of(islice(chosen, TRAINING_SENTENCES), encoder, checkpoint.labels)
+    encoded = Encoded.of(open_prepared(setup.data).read("train"), encoder, checkpoint.labels)
     targets = torch.from_numpy(encoded.targets)
     learner = Learner(model, DEFAULTS["relation"], setup.device)
     plain = _textbook(setup)
@@ -46,7 +43,7 @@ def training(setup: Setup) -> Figures:
                 learner.step(Batch.of(encoded, rows), targets[rows])
 
     def textbook() -> None:
-        for rows in _random_batches(encoded):
+        for rows in _random_batches(encoded)[: TEXTBOOK_SENTENCES // BATCH_SIZE]:
             scores = plain(Batch.of(encoded, rows).to(setup.device))
             margin_loss(scores, targets[rows].to(setup.device)).mean().backward()
             adam.step()
@@ -59,10 +56,11 @@ def training(setup: Setup) -> Figures:
     seconds = alternate(setup.rounds, ours=ours, textbook=textbook, products=products)
     limit = PRODUCTS * 2 * MATRIX**3 / seconds["products"]
     achieved = TRAINING_FLOP_PER_TOKEN * encoded.lengths.sum() / seconds["ours"]
+    rate, plain_rate = len(encoded) / seconds["ours"], TEXTBOOK_SENTENCES / seconds["textbook"]
     return {
-        "capsrel, sentences/s": len(encoded) / seconds["ours"],
-        "textbook, sentences/s": len(encoded) / seconds["textbook"],
-        "times the textbook": seconds["textbook"] / seconds["ours"],
+        "capsrel, sentences/s": rate,
+        "textbook, sentences/s": plain_rate,
+        "times the textbook": rate / plain_rate,
         "matrix products, GFLOP/s": limit / 1e9,
         "% of that limit": 100 * achieved / limit,
     }

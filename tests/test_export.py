@@ -29,8 +29,21 @@ def test_an_export_predicts_as_its_checkpoint_does(run, trained, task, precision
     assert "already exists" in run("export", "-o", "out", status=2).stderr
 
 
+def test_every_model_exports(checkpoint):
+    exported = capsrel.load(capsrel.export(checkpoint.folder))
+    data = checkpoint.data_folder / "test.jsonl"
+    expected = [row.confidence for row in capsrel.load(checkpoint.folder).predict_file(data)]
+    confidences = [row.confidence for row in exported.predict_file(data)]
+    assert confidences == pytest.approx(expected, abs=1e-4)
+
+
+def test_int8_is_refused_where_it_would_change_nothing(numeral_data):
+    with pytest.raises(CapsrelError, match="lr has no GRU"):
+        capsrel.export(capsrel.train(numeral_data, model="lr"), precision="int8")
+
+
 def test_a_wrong_graph_is_not_saved(trained, monkeypatch):
-    monkeypatch.setattr("capsrel.exporting.trace._update_gate_first", lambda w: w.detach())
+    monkeypatch.setattr("capsrel.exporting.recurrent._Sides.unbind", lambda sides: sides[::-1])
     with pytest.raises(CapsrelError, match="differs from PyTorch"):
         capsrel.export(trained["magnitude"], output="out")
     assert not Path("out").exists()

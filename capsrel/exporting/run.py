@@ -59,13 +59,15 @@ def export(
         raise CapsrelError("Exporting needs a newer PyTorch. Run `pip install --upgrade torch`.")
     found = find_checkpoint(checkpoint)
     model, encoder = found.load()
+    if precision == "int8" and not any(isinstance(m, torch.nn.GRU) for m in model.modules()):
+        raise CapsrelError(
+            f"Only GRUs are quantised, and {found.model} has no GRU. Use --precision float32."
+        )
+
+    from capsrel.exporting.lowering import lower  # needs onnx
 
     graph = trace(model, _random_batch(encoder, size=3, length=7))
-    if precision == "int8":
-        from capsrel.exporting.quantise import quantise
-
-        graph = quantise(graph)
-    content = graph.SerializeToString()
+    content = lower(graph, int8=precision == "int8").SerializeToString()
     difference = _largest_difference(exported.open_graph(content), model, encoder)
     if not difference <= TOLERANCES[precision]:
         raise CapsrelError(

@@ -1,4 +1,4 @@
-"""A model as a float32 ONNX graph."""
+"""A model as an ONNX graph, for `lowering` to finish."""
 
 import copy
 import logging
@@ -8,47 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from capsrel.exporting import recurrent
 from capsrel.features.batches import Batch
 from capsrel.inference.exported import INPUTS
 from capsrel.kernels import plain_layers
 from capsrel.layers.capsules import RoutedCapsules, squash
-from capsrel.layers.recurrent import BiGRU
+from capsrel.layers.recurrent import GRU, LSTM, AuxiliaryBiGRU, BiGRU
 from capsrel.models.base import Model
-
-OPSET = 18
-
-
-class _GraphBiGRU(nn.Module):
-    """ONNX's own GRU operator. Traced, torch's packed GRU fails or forgets the lengths."""
-
-    def __init__(self, gru: BiGRU) -> None:
-        super().__init__()
-        self.hidden_size = gru.hidden_size
-        w_ih, w_hh, b_ih, b_hh = (
-            torch.stack([_update_gate_first(weight) for weight in directions])
-            for directions in zip(*gru.all_weights, strict=True)
-        )
-        self.weights = nn.ParameterList([w_ih, w_hh, torch.cat([b_ih, b_hh], 1)])
-
-    def states(self, x: Tensor, lengths: Tensor) -> Tensor:
-        states = torch.onnx.ops.symbolic(
-            "GRU",
-            [x.transpose(0, 1), *self.weights, lengths.int()],
-            {
-                "direction": "bidirectional",
-                "hidden_size": self.hidden_size,
-                "linear_before_reset": 1,
-            },
-            dtype=x.dtype,
-            shape=(x.size(1), 2, x.size(0), self.hidden_size),
-            version=OPSET,
-        )
-        return states.permute(1, 2, 0, 3)
-
-
-def _update_gate_first(weight: Any) -> Tensor:
-    r, z, n = weight.detach().chunk(3)
-    return torch.cat([z, r, n])
+from capsrel.models.capsule import CapsuleNetwork
 
 
 class _GraphCapsules(nn.Module):
@@ -62,10 +29,11 @@ class _GraphCapsules(nn.Module):
 
     def forward(self, u: Tensor) -> Tensor:
         batch, children, size = u.shape
-        votes = nn.functional.pad(u.transpose(0, 1), (0, 1), value=1.0) @ self.weights
+        u = nn.functional.pad(u, (0, 1), value=1.0)
+        votes = u.transpose(0, 1) @ self.weights
         votes = votes.view(children, -1).T.reshape(batch, self.parents, size, children)
-        c = u.new_full((1, 1, children, 1), 1 / (self.parents + 1))
-        v = squash((votes @ c.view(children, 1)).squeeze(-1))
+        total = u.flatten(1) @ self.weights.flatten(0, 1)  # the first round weighs all alike
+        v = squash(total.view(batch, self.parents, size) / (self.parents + 1))
         logits = None
         for _ in range(1, self.rounds):
             agreement = (v.unsqueeze(2) @ votes).squeeze(2)  # (b, j, i)
@@ -76,16 +44,34 @@ class _GraphCapsules(nn.Module):
         return v
 
 
-_STAND_INS: dict[type, Any] = {BiGRU: _GraphBiGRU, RoutedCapsules: _GraphCapsules}
+_STAND_INS: dict[type, Any] = {
+    BiGRU: recurrent.GraphBiGRU,
+    GRU: recurrent.GraphGRU,
+    LSTM: recurrent.GraphLSTM,
+    RoutedCapsules: _GraphCapsules,
+}
+
+
+def _for_the_graph(original: Model) -> Model:
+    model = copy.deepcopy(original)
+    for name, layer in original.named_modules():
+        if stand_in := _STAND_INS.get(type(layer)):
+            model.set_submodule(name, stand_in(layer))
+    if isinstance(original, CapsuleNetwork):
+        embedding, features = recurrent.DistinctEmbedding(original.embedding), original.features
+        primary = recurrent.GraphBiGRU(features.primary, embedding.widths)
+        model.set_submodule("embedding", embedding)
+        model.set_submodule("features.primary", primary)
+        if isinstance(features, AuxiliaryBiGRU):
+            f = recurrent.GraphLinear(features.f.weight, features.f.bias, embedding.widths)
+            model.set_submodule("features.f", f)
+    return model
 
 
 class _Confidences(nn.Module):
     def __init__(self, model: Model) -> None:
         super().__init__()
-        self.model = copy.deepcopy(model)
-        for name, layer in model.named_modules():
-            if stand_in := _STAND_INS.get(type(layer)):
-                self.model.set_submodule(name, stand_in(layer))
+        self.model = _for_the_graph(model)
 
     def forward(self, words: Tensor, channels: Tensor, lengths: Tensor) -> Tensor:
         return self.model.confidences(self.model(Batch(words, channels, lengths)))
@@ -103,7 +89,7 @@ def trace(model: Model, example: Batch) -> Any:
             input_names=INPUTS,
             output_names=["confidences"],
             dynamic_shapes=shapes,
-            opset_version=OPSET,
+            opset_version=recurrent.OPSET,
             dynamo=True,
             verbose=False,
         )

@@ -15,7 +15,7 @@ _enabled = ContextVar("kernels_enabled", default=True)
 
 
 def kernels_apply(x: Tensor) -> bool:
-    return x.is_cpu and _enabled.get()
+    return _enabled.get() and x.is_cpu
 
 
 @contextmanager

@@ -16,13 +16,14 @@ class DoubleMultiHeadAttention(nn.Module):
 
     def weights(self, h: Tensor, mask: Tensor) -> Tensor:
         """(b, a, c, l), summing to one over each sentence's real tokens."""
-        WQ = torch.einsum("ahq,qc->ach", self.W, self.Q)
-        scores = torch.einsum("blh,ach->blac", h, WQ)  # eq. 9
-        scores = scores.masked_fill(~mask[:, :, None, None], -torch.inf)
-        return scores.softmax(1).permute(0, 2, 3, 1)  # eq. 7
+        WQ = (self.W @ self.Q).mT  # (a, c, h)
+        scores = (h @ WQ.flatten(0, 1).T).mT  # eq. 9: (b, a * c, l)
+        weights = scores.masked_fill(~mask[:, None], -torch.inf).softmax(-1)  # eq. 7
+        return weights.unflatten(1, WQ.shape[:2])
 
     def forward(self, h: Tensor, mask: Tensor) -> Tensor:
-        sums = torch.einsum("bacl,blh->bach", self.weights(h, mask), h)
+        weights = self.weights(h, mask)
+        sums = (weights.flatten(1, 2) @ h).unflatten(1, weights.shape[1:3])
         return sums.amax(2)  # eq. 10: (b, a, h)
 
 

@@ -19,4 +19,5 @@ def state_at(states: Tensor, places: Tensor) -> Tensor:
 
 def last_states(directions: Tensor, real: Tensor) -> Tensor:
     """Where each direction of a recurrent layer ends, side by side."""
-    return torch.cat([state_at(directions[0], real.sum(1) - 1), directions[1, :, 0]], -1)
+    rightwards, leftwards = directions.unbind()
+    return torch.cat([state_at(rightwards, real.sum(1) - 1), leftwards[:, 0]], -1)
