@@ -17,6 +17,7 @@ from capsrel.features.encoded import Encoded
 from capsrel.inference.exported import open_export
 from capsrel.inference.forward import confidences
 from capsrel.layers.capsules import margin_loss
+from capsrel.models.base import Network
 from capsrel.scoring import score_labels
 from capsrel.training.learner import Learner
 from capsrel.training.settings import DEFAULTS
@@ -32,6 +33,7 @@ def training(setup: Setup) -> Figures:
     model, encoder = checkpoint.build()
     encoded = Encoded.of(open_prepared(setup.data).read("train"), encoder, checkpoint.labels)
     targets = torch.from_numpy(encoded.targets)
+    assert isinstance(model, Network)
     learner = Learner(model, DEFAULTS["relation"], setup.device)
     plain = _textbook(setup)
     adam = torch.optim.Adam(plain.parameters(), weight_decay=1e-4)

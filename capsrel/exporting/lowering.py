@@ -3,7 +3,6 @@
 ONNX's own GRU operator can neither be quantised nor be given its input projections.
 """
 
-from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
@@ -63,19 +62,15 @@ class _Builder:
 def lower(model: onnx.ModelProto, int8: bool) -> onnx.ModelProto:
     graph, build = model.graph, _Builder("lowered", int8)
     constants = {tensor.name: tensor for tensor in graph.initializer}
-
-    def arrays(names: Iterable[str]) -> list[np.ndarray]:
-        return [numpy_helper.to_array(constants[name]) for name in names]
-
     for node in graph.node:
         if node.domain != DOMAIN:
             build.nodes.append(node)
             continue
-        *inputs, weight, bias = node.input
+        weight, bias = (numpy_helper.to_array(constants[name]) for name in node.input[-2:])
         if node.op_type == "Linear":
-            build.linear(inputs[0], *arrays([weight, bias]))
+            build.linear(node.input[0], weight, bias)
         else:
-            _recurrence(build, inputs, *arrays([weight, bias]))
+            _recurrence(build, node.input[:3], weight, bias)
         build.nodes[-1].output[-1] = node.output[0]
 
     used = {name for node in build.nodes for name in node.input}

@@ -39,8 +39,8 @@ class DistinctEmbedding(nn.Module):
     def __init__(self, embedding: TokenEmbedding) -> None:
         super().__init__()
         self.embedding = embedding
-        tags, *distances = (table.embedding_dim for table in embedding.channels.values())  # type: ignore[misc]
-        self.widths = [embedding.size - sum(distances), sum(distances)]
+        _, head, tail = (table.size(1) for table in embedding.channels.parameters())
+        self.widths = [embedding.size - head - tail, head + tail]
 
     def forward(self, words: Tensor, channels: Tensor) -> Distinct:
         tag, head, tail = channels.unbind(-1)

@@ -19,7 +19,7 @@ class LeftToRight(nn.RNNBase):
     """Padding comes last, so it cannot reach a real token's state."""
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
-        super().__init__(input_size, hidden_size, batch_first=True)  # type: ignore[arg-type]
+        super().__init__(input_size, hidden_size, batch_first=True)  # type: ignore[arg-type, call-arg]
         _initialise(self)
 
     def states(self, x: Tensor) -> Tensor:

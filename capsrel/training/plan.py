@@ -49,7 +49,7 @@ def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoin
     kind = find_model(task.name, model)
     config = kind.Config().updated(request.model_config)
     given = request.training if issubclass(kind, Network) else _for_one_fit(request.training, model)
-    settings = replace(DEFAULTS[task.name], **kind.training_defaults | given)
+    settings = settings_for(task.name, model, given)
     distortion = _distortion(request.distortion, wanted=task is EXAGGERATION)
     if settings.vectors and "word_size" in request.model_config:
         raise CapsrelError("--vectors fixes word_size. Leave out one of them.")
@@ -81,6 +81,10 @@ def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoin
     return checkpoint, data
 
 
+def settings_for(task: str, model: str, given: dict[str, Any]) -> TrainingSettings:
+    return replace(DEFAULTS[task], **find_model(task, model).training_defaults | given)
+
+
 def resume(request: Request, output: Path | None) -> tuple[Checkpoint, PreparedData]:
     """Reopen a run. Only the number of epochs and the patience may change."""
     checkpoint = checkpoints.find_checkpoint(output, trained=False)
@@ -107,7 +111,7 @@ def resume(request: Request, output: Path | None) -> tuple[Checkpoint, PreparedD
 
 
 def _for_one_fit(training: dict[str, Any], model: str) -> dict[str, Any]:
-    used = {name: training[name] for name in ("vocabulary_size", "seed") if name in training}
+    used = {name: value for name, value in training.items() if name in ("vocabulary_size", "seed")}
     if idle := [f"--{name.replace('_', '-')}" for name in training if name not in used]:
         warn(f"{model} is fitted in one go, on word counts, so it ignores {', '.join(idle)}.")
     return used
