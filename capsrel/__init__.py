@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from capsrel.data.preprocessing import preprocess
     from capsrel.experiments.evaluation import evaluate
     from capsrel.experiments.exaggeration import detect_exaggeration
+    from capsrel.experiments.explanation import explain, explain_data
     from capsrel.exporting.run import export
     from capsrel.inference.predictor import load
+    from capsrel.reproduction import reproduce
     from capsrel.scoring.answers import score
     from capsrel.training.run import train
 
@@ -23,9 +25,12 @@ __all__ = [
     "CapsrelWarning",
     "detect_exaggeration",
     "evaluate",
+    "explain",
+    "explain_data",
     "export",
     "load",
     "preprocess",
+    "reproduce",
     "score",
     "train",
 ]
@@ -34,9 +39,12 @@ __all__ = [
 _HOMES = {
     "detect_exaggeration": "experiments.exaggeration",
     "evaluate": "experiments.evaluation",
+    "explain": "experiments.explanation",
+    "explain_data": "experiments.explanation",
     "export": "exporting.run",
     "load": "inference.predictor",
     "preprocess": "data.preprocessing",
+    "reproduce": "reproduction",
     "score": "scoring.answers",
     "train": "training.run",
 }

@@ -1,7 +1,7 @@
 """A trained model as a folder of JSON and safetensors that needs nothing else."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,9 @@ from capsrel.files import PathLike
 from capsrel.models import find_model
 from capsrel.models.base import Model, ModelConfig
 from capsrel.records import Label
+from capsrel.scoring import score_labels
+from capsrel.scoring.counts import Scores
+from capsrel.tasks import TASKS
 from capsrel.text.distortion import Distortion
 
 FORMAT, FORMAT_VERSION = "capsrel checkpoint", 1
@@ -68,6 +71,10 @@ class Checkpoint:
     def config(self) -> ModelConfig:
         """A setting that is newer than the checkpoint takes its default."""
         return find_model(self.task, self.model).Config().updated(self.model_config)
+
+    def score(self, gold: Sequence[Label], predicted: Sequence[Label]) -> Scores:
+        """By the metric of its task and its data."""
+        return score_labels(gold, predicted, TASKS[self.task].labels, self.data.get("null"))
 
     def save(self) -> None:
         header = {"format": FORMAT, "format_version": FORMAT_VERSION, "capsrel": __version__}

@@ -1,11 +1,13 @@
 """Where results go, and how they get there without harming what is already on disk."""
 
+import hashlib
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from capsrel.errors import CapsrelError
@@ -55,6 +57,21 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_together(folder: Path, last: str) -> Iterator[Path]:
+    """A scratch folder, whose files move into `folder` only once all of them are written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as scratch:
+        yield Path(scratch)
+        for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == last):
+            path.replace(folder / path.name)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -20,7 +20,7 @@ ORDER = [
         "features",
     ),
     *("kernels", "layers", "models", "scoring", "checkpoint", "inference", "report", "training"),
-    *("experiments", "exporting", "cli", "__main__", "__init__"),
+    *("experiments", "reproduction", "exporting", "cli", "__main__", "__init__"),
 ]
 
 

@@ -8,7 +8,17 @@ from typing import Any
 import click
 
 from capsrel import CapsrelError, CapsrelWarning, __version__
-from capsrel.cli import detect_exaggeration, evaluate, export, predict, preprocess, score, train
+from capsrel.cli import (
+    detect_exaggeration,
+    evaluate,
+    explain,
+    export,
+    predict,
+    preprocess,
+    reproduce,
+    score,
+    train,
+)
 from capsrel.cli.common import note
 
 INPUT_ERROR, INTERRUPTED = 2, 130
@@ -16,7 +26,7 @@ INPUT_ERROR, INTERRUPTED = 2, 130
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order of use
+        return list(self.commands)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -55,5 +65,16 @@ def main() -> None:
     """
 
 
-for _module in (preprocess, train, evaluate, detect_exaggeration, predict, score, export):
+_IN_ORDER_OF_USE = (
+    preprocess,
+    train,
+    evaluate,
+    detect_exaggeration,
+    predict,
+    explain,
+    score,
+    export,
+    reproduce,
+)
+for _module in _IN_ORDER_OF_USE:
     main.add_command(_module.command)

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -54,8 +55,11 @@ def show(view: Any) -> None:
     console().print(view)
 
 
-def show_json(content: Any) -> None:
-    click.echo(json.dumps(content))
+def show_result(result: Any, view: Callable[[Any], Any], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(result.to_json()))
+    else:
+        show(view(result))
 
 
 def note(message: str) -> None:

@@ -31,10 +31,7 @@ def command(as_json: bool, **options: Any) -> None:
     from capsrel.report.tables import exaggeration_view
 
     result = capsrel.detect_exaggeration(**options)
-    if as_json:
-        common.show_json(result.to_json())
-    else:
-        common.show(exaggeration_view(result))
+    common.show_result(result, exaggeration_view, as_json)
     common.note(f"Scored {result.checkpoint} on {result.data}")
     if options["output"]:
         common.note(f"Saved every line and verdict in {options['output']}")

@@ -10,7 +10,7 @@ from capsrel.cli import common
 @common.checkpoint_option
 @common.data_option
 @common.split_option
-@click.option("--report", is_flag=True, help="Save the scores, the answers and their key.")
+@click.option("--report", is_flag=True, help="Save an HTML report, the scores and the answers.")
 @common.device_option
 @common.folder_option
 @common.force_option
@@ -22,14 +22,12 @@ def command(as_json: bool, **options: Any) -> None:
     from capsrel.report.terminal import safe
 
     result = capsrel.evaluate(**options)
-    if as_json:
-        common.show_json(result.to_json())
-    else:
-        common.show(scores_view(result))
+    common.show_result(result, scores_view, as_json)
+    if not as_json:
         click.echo(safe(result.signature))
     common.note(f"Scored {result.checkpoint} on {result.data}")
     if result.report:
-        common.note(f"Saved the report in {result.report}")
+        common.note(f"Saved the report in {result.report}: open report.html")
     task = open_checkpoint(result.checkpoint).task
     if result.sample:
         common.note_sample(task)

@@ -20,8 +20,4 @@ def command(key: str, answers: str, task: str | None, as_json: bool) -> None:
     """
     from capsrel.report.tables import scores_view
 
-    scores = capsrel.score(key, answers, task=task)
-    if as_json:
-        common.show_json(scores.to_json())
-    else:
-        common.show(scores_view(scores))
+    common.show_result(capsrel.score(key, answers, task=task), scores_view, as_json)

@@ -10,14 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capsrel.errors import CapsrelError
-from capsrel.files import replacing
+from capsrel.files import replacing, sha256
 
 _TIMEOUT_SECONDS = 30
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def git_blob_id(path: Path) -> str:

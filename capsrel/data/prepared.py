@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from capsrel import files
-from capsrel.data.catalog import sha256
 from capsrel.errors import CapsrelError
-from capsrel.files import PathLike
+from capsrel.files import PathLike, sha256
 from capsrel.records import Example, Label
 
 FORMAT, FORMAT_VERSION = "capsrel data set", 1

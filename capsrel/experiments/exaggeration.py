@@ -156,6 +156,7 @@ def _factor_scores(
         rows=[
             {"id": row.id, "factor": distortion.factor, "text": row.text, "spans": row.spans}
             | {"label": row.label, "verdict": VERDICTS[verdict]}
-            for row, verdict in zip(rows, verdicts, strict=True)
+            | {"value_only_verdict": VERDICTS[alone]}
+            for row, verdict, alone in zip(rows, verdicts, baseline, strict=True)
         ],
     )

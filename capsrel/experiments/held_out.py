@@ -5,12 +5,11 @@ from pathlib import Path
 
 from capsrel import __version__
 from capsrel.checkpoint import Checkpoint
-from capsrel.data.catalog import sha256
 from capsrel.data.prepared import SPLITS, is_prepared, open_prepared
 from capsrel.data.sources import SAMPLES, find_source
 from capsrel.data.splits import text_key
 from capsrel.errors import CapsrelError, warn
-from capsrel.files import PathLike
+from capsrel.files import PathLike, sha256
 from capsrel.readers import read_examples
 from capsrel.records import Example
 from capsrel.tasks import TASKS

@@ -24,7 +24,7 @@ class Encoder:
         columns += (CHANNELS[name].read(example) for name in self.channels)
         if len(example.tokens) <= self.context:
             return columns
-        kept = self._window(example, example.tokens)
+        kept = self.window(example)
         return [[column[index] for index in kept] for column in columns]
 
     def margins(self, example: Example) -> tuple[int, int]:
@@ -38,9 +38,12 @@ class Encoder:
             before, after = -max(head[0], tail[0]), min(head[-1], tail[-1])
         return min(before, self.context), min(after, self.context)
 
-    def _window(self, example: Example, tokens: list[str]) -> list[int]:
+    def window(self, example: Example) -> list[int]:
+        """The places of the tokens that are encoded."""
+        assert example.tokens is not None
         if example.positions is None:
-            target = tokens.index(TARGET)
-            return [index for index in range(len(tokens)) if abs(index - target) <= self.context]
+            target = example.tokens.index(TARGET)
+            end = min(target + self.context + 1, len(example.tokens))
+            return list(range(max(target - self.context, 0), end))
         distances = enumerate(zip(*example.positions, strict=True))
         return [index for index, pair in distances if min(map(abs, pair)) <= self.context]

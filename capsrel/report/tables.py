@@ -29,6 +29,10 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:.2f}"
 
 
+def metric_note(scores: Scores) -> str:
+    return _METRIC_NOTES.get(scores.metric, safe(scores.metric).replace("-", " ", 3))
+
+
 def as_text(view: RenderableType) -> str:
     buffer = io.StringIO()
     console(file=buffer).print(view)
@@ -36,7 +40,7 @@ def as_text(view: RenderableType) -> str:
 
 
 def summary_view(summary: dict[str, Any]) -> Group:
-    table = _table("Label", *summary["sizes"])
+    table = new_table("Label", *summary["sizes"])
     for label, counts in summary["label_counts"].items():
         table.add_row(safe(label), *(f"{count:,}" for count in counts.values()))
     table.add_section()
@@ -51,7 +55,7 @@ def summary_view(summary: dict[str, Any]) -> Group:
 
 
 def scores_view(scores: Scores) -> Group:
-    table = _table("Class", "Precision", "Recall", "F1", "Support")
+    table = new_table("Class", "Precision", "Recall", "F1", "Support")
     for name, row in scores.per_class.items():
         table.add_row(
             safe(name), *map(percent, (row.precision, row.recall, row.f1)), f"{row.support:,}"
@@ -62,8 +66,7 @@ def scores_view(scores: Scores) -> Group:
     table.add_row("micro", *map(percent, micro))
     table.add_row("macro", *map(percent, macro), style="bold")
 
-    note = _METRIC_NOTES.get(scores.metric, safe(scores.metric).replace("-", " ", 3))
-    lines = [Text(f"Macro-F1 {percent(scores.macro_f1)} ({note})", "bold")]
+    lines = [Text(f"Macro-F1 {percent(scores.macro_f1)} ({metric_note(scores)})", "bold")]
     if scores.metric == OFFICIAL and scores.macro_f1_undirected is not None:
         lines.append(Text(f"Macro-F1 {percent(scores.macro_f1_undirected)} (direction ignored)"))
     lines.append(Text(f"Accuracy {percent(scores.accuracy)} on {scores.examples:,} examples"))
@@ -88,7 +91,7 @@ class _ConfusionView:
         yield "Confusion matrix (rows are true labels, columns are predictions)"
         for first in range(0, len(heads), per_block):
             columns = range(first, min(first + per_block, len(heads)))
-            table = _table("", *(heads[column] for column in columns))
+            table = new_table("", *(heads[column] for column in columns))
             table.padding = 0
             for index, (stub, row) in enumerate(zip(stubs, self.matrix, strict=True)):
                 cells = (Text(str(row[c] or "·"), "bold" if c == index else "") for c in columns)
@@ -97,7 +100,7 @@ class _ConfusionView:
 
 
 def exaggeration_view(scores: "ExaggerationScores") -> Group:
-    table = _table("Factor", "Examples", "Micro-F1", "Macro-F1", "Numeral alone, macro-F1")
+    table = new_table("Factor", "Examples", "Micro-F1", "Macro-F1", "Numeral alone, macro-F1")
     for row in scores.factors:
         figures = map(percent, (row.micro_f1, row.macro_f1, row.value_only_macro_f1))
         table.add_row(f"±{100 * row.factor:g}%", f"{row.examples:,}", *figures)
@@ -106,7 +109,7 @@ def exaggeration_view(scores: "ExaggerationScores") -> Group:
 
 def _examples(scores: "FactorScores", count: int = 6) -> Table:
     """A random few, so that they show the misses too."""
-    table = _table("Line", "Truth", "Verdict", justify="left")
+    table = new_table("Line", "Truth", "Verdict", justify="left")
     rows: Sequence[dict[str, Any]] = scores.rows
     for row in random.Random(0).sample(rows, min(count, len(rows))):
         verdict = Text(row["verdict"], "green" if row["verdict"] == row["label"] else "red")
@@ -114,7 +117,7 @@ def _examples(scores: "FactorScores", count: int = 6) -> Table:
     return table
 
 
-def _table(stub: str, *heads: str, justify: Any = "right") -> Table:
+def new_table(stub: str, *heads: str, justify: Any = "right") -> Table:
     table = Table(box=box.SIMPLE)
     table.add_column(stub, overflow="fold")
     for head in heads:

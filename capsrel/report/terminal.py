@@ -1,7 +1,7 @@
 """Consoles on which users' text stays text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import IO
 
 from rich.console import Console
@@ -25,12 +25,15 @@ def safe(text: object) -> str:
     return _CONTROL.sub(lambda match: " " if match[0] == "\t" else "�", str(text))
 
 
-def with_spans(text: str, spans: Sequence[Span]) -> Text:
+def with_spans(text: str, spans: Sequence[Span], shades: Iterable[tuple[Span, float]] = ()) -> Text:
     """The text with its spans in brackets, and in colour where there is any."""
     edges = [(end, 0, "]") for _, end in spans] + [(start, 1, "[") for start, _ in spans]
     shown = Text(safe(text))
     for (start, end), colour in zip(spans, ("cyan", "magenta"), strict=False):
         shown.stylize(f"bold {colour}", start, end)
+    for (start, end), shade in shades:  # from white to orange
+        green, blue = round(255 - 115 * shade), round(255 * (1 - shade))
+        shown.stylize(f"black on rgb(255,{green},{blue})", start, end)
     for offset, _, bracket in sorted(edges, reverse=True):
         shown = Text.assemble(shown[:offset], bracket, shown[offset:])
     return shown

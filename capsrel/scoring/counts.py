@@ -58,6 +58,7 @@ class Scores:
     confusion: Confusion
     macro_f1_undirected: float | None = None
     """For SemEval's labels only."""
+    null: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
@@ -94,4 +95,5 @@ def score_classes(
         macro_f1=fmean(score.f1 for score in averaged),
         per_class={str(c): score for c, score in per_class.items()},
         confusion=Confusion.of(gold, predicted, [*classes, *others]),
+        null=None if null is None else str(null),
     )

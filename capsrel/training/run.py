@@ -20,9 +20,8 @@ from capsrel.inference.numerals_seen import remember_numerals
 from capsrel.models.base import Model, Network
 from capsrel.models.linear import BagOfWords
 from capsrel.records import Example
-from capsrel.scoring import score_labels
 from capsrel.scoring.counts import Scores
-from capsrel.tasks import MAGNITUDE, TASKS
+from capsrel.tasks import MAGNITUDE
 from capsrel.training import plan
 from capsrel.training.learner import Learner
 from capsrel.training.loop import Loop, fit_once
@@ -146,6 +145,6 @@ def _scorer(
 
     def score(model: Model) -> Scores:
         predicted = [checkpoint.labels[best] for best in confidences(model, encoded).argmax(1)]
-        return score_labels(gold, predicted, TASKS[checkpoint.task].labels)
+        return checkpoint.score(gold, predicted)
 
     return score if gold else None

@@ -1,0 +1,86 @@
+"""A checkpoint's answers to labelled examples, and their scores."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from capsrel.checkpoint import Checkpoint
+from capsrel.data.splits import text_key
+from capsrel.errors import CapsrelError, warn
+from capsrel.experiments.held_out import HeldOut, held_out
+from capsrel.features.encoded import Encoded
+from capsrel.features.encoder import Encoder
+from capsrel.files import PathLike
+from capsrel.inference.forward import confidences
+from capsrel.models.base import Model
+from capsrel.records import Example, Label
+from capsrel.scoring.bootstrap import Estimate, bootstrap
+from capsrel.scoring.counts import Scores
+from capsrel.scoring.semeval import UNDIRECTED, is_semeval
+from capsrel.tasks import without_direction
+
+
+@dataclass(frozen=True)
+class Answered:
+    checkpoint: Checkpoint
+    model: Model
+    encoder: Encoder
+    data: HeldOut
+    examples: list[Example]
+    gold: list[Label]
+    predicted: list[Label]
+    confidence: np.ndarray
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.checkpoint.score(self.gold, self.predicted)
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return bootstrap(self.scores, self.gold, self.predicted, [*map(text_key, self.examples)])
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        pairs = zip(self.gold, self.predicted, strict=True)
+        if self.scores.metric == UNDIRECTED:
+            return np.array([without_direction(a) == without_direction(b) for a, b in pairs])
+        return np.array([a == b for a, b in pairs])
+
+    def most_confident_errors(self, count: int) -> list[int]:
+        wrong = np.flatnonzero(~self.hits)
+        return wrong[np.argsort(-self.confidence[wrong], kind="stable")][:count].tolist()
+
+
+def answer(
+    checkpoint: Checkpoint, data: PathLike | None, split: str, device: torch.device
+) -> Answered:
+    model, encoder = checkpoint.load()
+    source = held_out(checkpoint, data, split)
+    examples = _as_the_model_reads(source.examples, checkpoint)
+    scores = confidences(model.to(device), Encoded.of(examples, encoder))
+    predicted = [checkpoint.labels[index] for index in scores.argmax(1)]
+    gold = [example.label for example in examples if example.label is not None]
+    if not is_semeval([*gold, *checkpoint.labels]):
+        gold = _comparable(gold, checkpoint)
+    return Answered(checkpoint, model, encoder, source, examples, gold, predicted, scores.max(1))
+
+
+def _as_the_model_reads(examples: list[Example], checkpoint: Checkpoint) -> list[Example]:
+    if checkpoint.distortion is None:
+        return examples
+    if distorted := list(checkpoint.distortion.apply(examples)):
+        return distorted
+    raise CapsrelError(
+        "The data has no amount that the detector's factor changes. Give more lines."
+    )
+
+
+def _comparable(gold: list[Label], checkpoint: Checkpoint) -> list[Label]:
+    """Drop directions that the model was trained without, and warn of labels it cannot give."""
+    known = set(checkpoint.labels)
+    gold = [bare if (bare := without_direction(label)) in known else label for label in gold]
+    if unknown := sorted(map(str, set(gold) - known)):
+        warn(f"The model was not trained on these labels, so they score 0: {', '.join(unknown)}.")
+    return gold

@@ -1,0 +1,66 @@
+"""Where a relation model looks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from capsrel.features.batches import Batch
+from capsrel.features.encoded import Encoded
+from capsrel.features.encoder import Encoder
+from capsrel.inference.forward import CPU_BATCH_TOKENS
+from capsrel.models.base import Model
+from capsrel.records import Example, Span
+from capsrel.text.words import word_spans
+
+
+@dataclass(frozen=True)
+class Attention:
+    """Over the tokens that the model read."""
+
+    tokens: list[str]
+    offsets: list[Span]
+    entities: np.ndarray
+    """(2, tokens): which belong to e1, and which to e2."""
+    weights: np.ndarray
+    """(heads, queries, tokens)"""
+
+    @property
+    def in_entity(self) -> np.ndarray:
+        return self.entities[0] | self.entities[1]
+
+    @property
+    def shades(self) -> list[tuple[Span, float]]:
+        """Each token's mean weight, as a share of the greatest."""
+        mean = self.weights.mean((0, 1))
+        return list(zip(self.offsets, (mean / max(mean.max(), 1e-9)).tolist(), strict=True))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"tokens": self.tokens, "offsets": self.offsets, "weights": self.weights.tolist()}
+
+
+@torch.inference_mode()
+def attend(model: Model, encoder: Encoder, examples: Sequence[Example]) -> list[Attention] | None:
+    """None if the model has no attention."""
+    device, encoded = next(model.parameters()).device, Encoded.of(examples, encoder)
+    found = {}
+    for rows in encoded.sorted_batches(CPU_BATCH_TOKENS):
+        weights = model.attend(Batch.of(encoded, rows).to(device))
+        if weights is None:
+            return None
+        for row, padded in zip(rows, weights.cpu().numpy(), strict=True):
+            found[row] = _over_tokens(examples[row], encoder.window(examples[row]), padded)
+    return [found[row] for row in range(len(examples))]
+
+
+def _over_tokens(example: Example, read: Sequence[int], padded: np.ndarray) -> Attention:
+    assert example.tokens is not None
+    offsets = word_spans(example.text, example.spans)
+    return Attention(
+        tokens=[example.tokens[index] for index in read],
+        offsets=[offsets[index] for index in read],
+        entities=np.array(example.positions)[:, read] == 0,
+        weights=padded[..., : len(read)],
+    )

@@ -1,0 +1,150 @@
+"""Numeracy-600K's Tables 3, 4 and 6 to 10, and its Figure 1."""
+
+from collections import Counter, defaultdict
+from itertools import product
+from typing import Any
+
+from capsrel.data.splits import text_key
+from capsrel.errors import CapsrelError
+from capsrel.experiments.exaggeration import detect_exaggeration
+from capsrel.records import Example, Label
+from capsrel.report import plots
+from capsrel.reproduction import published
+from capsrel.reproduction.runs import DataSet, Runs, mean_estimate
+from capsrel.reproduction.table import Beside, Cell, Finding, Table, fraction
+from capsrel.scoring.bootstrap import Estimate, bootstrap
+from capsrel.scoring.counts import score_classes
+from capsrel.tasks import MAGNITUDE, VERDICTS
+from capsrel.text.analysis import TARGET
+from capsrel.text.distortion import PROTOCOLS, Distortion
+
+_BETTER_AND_WORSE = [
+    ("bigru", "lr"),
+    ("bigru", "gru"),
+    ("bigru", "bigru-capsule"),
+    ("gru", "cnn"),
+    ("gru-capsule", "cnn-capsule"),
+    ("crnn", "cnn"),
+]
+_NOTE = "Scores on the test split, as means over seeds, with 95% intervals."
+
+
+def class_shares(runs: Runs, data: DataSet) -> Table:
+    counts = [sum(splits.values()) for splits in data.prepared.summary["label_counts"].values()]
+    papers = published.CLASS_SHARES[data.corpus]
+    rows: list[dict[str, Cell]] = [
+        {"Magnitude": label, "Numerals": count, "Share": Beside(count / sum(counts), paper)}
+        for label, count, paper in zip(MAGNITUDE.labels, counts, papers, strict=True)
+    ]
+    note = "Over all three splits. The paper's share is in brackets."
+    return Table(f"Class shares in {data.name}", rows, notes=[note])
+
+
+def comparison(runs: Runs, data: DataSet) -> Table:
+    micro, rows = {}, []
+    for model, papers in published.MAGNITUDES.items():
+        seeds = runs.answers(data, model)
+        micro[model] = mean_estimate(seeds, "micro_f1")
+        scores = _beside(micro[model], mean_estimate(seeds, "macro_f1"), papers[data.corpus])
+        rows.append({"Model": model, **scores})
+    findings = [
+        Finding(f"{better} beats {worse} in micro-F1", micro[better] - micro[worse])
+        for better, worse in _BETTER_AND_WORSE
+    ]
+    return Table(f"Numeracy-600K's eight models, on {data.name}", rows, findings, [_NOTE])
+
+
+def confusion(runs: Runs, data: DataSet) -> Table:
+    results = {m: runs.answer(runs.trained(data, m), data).scores for m in published.MAGNITUDES}
+    rows: list[dict[str, Cell]] = [
+        {"Model": model, **{name: row.recall for name, row in scores.per_class.items()}}
+        for model, scores in results.items()
+    ]
+    rows.append({"Model": "Support", **{k: v.support for k, v in results["lr"].per_class.items()}})
+    figure = plots.confusion_matrices({model: s.confusion for model, s in results.items()})
+    note = "Seed 1's recall of each magnitude, which is the figure's diagonal."
+    return Table(f"Numeracy-600K's Figure 1, on {data.name}", rows, notes=[note], figure=figure)
+
+
+def words_of_an_error(runs: Runs, data: DataSet) -> Table:
+    answered = runs.answer(runs.trained(data, "bigru"), data)
+    if answered.hits.all():
+        raise CapsrelError(f"bigru makes no error on {data.name}'s test split. Use harder data.")
+    [row] = answered.most_confident_errors(1)
+    error = answered.examples[row]
+    counts: dict[str, Counter[Label | None]] = {
+        word: Counter() for word in error.tokens or () if word != TARGET and word[0].isalpha()
+    }
+    for example in data.prepared.read("train"):
+        for word in counts.keys() & set(example.tokens or ()):
+            counts[word][example.label] += 1
+    rows: list[dict[str, Cell]] = [
+        {"Word": word, **{str(label): classes[label] for label in MAGNITUDE.labels}}
+        for word, classes in counts.items()
+    ]
+    start, end = error.spans[0]
+    notes = [
+        "The training examples of each magnitude that hold each word of bigru's most confident "
+        f"error. It predicted {answered.predicted[row]}, and the truth is {error.label}:",
+        f"{error.text[:start]}[{error.span_text()}]{error.text[end:]}",
+    ]
+    return Table(f"Numeracy-600K's Table 6, on {data.name}", rows, notes=notes)
+
+
+def exaggeration(runs: Runs, data: DataSet) -> Table:
+    rows: list[dict[str, Cell]] = []
+    findings = []
+    curves: dict[str, Any] = defaultdict(lambda: defaultdict(dict))
+    for protocol, factor in product(PROTOCOLS, published.EXAGGERATION):
+        distortion = Distortion(factor, protocol)
+        seeds = [_judged(runs, data, distortion, seed) for seed in range(1, runs.seeds + 1)]
+        detector = Estimate.mean([_macro_f1(judged, "verdict") for judged in seeds])
+        alone = _macro_f1(seeds[0], "value_only_verdict")
+        paper = published.EXAGGERATION[factor][1] / 100
+        rows.append(
+            {
+                "Protocol": protocol,
+                "Factor": f"±{factor:.0%}",
+                "Examples": len(seeds[0]),
+                "Detector": detector,
+                "Numeral alone": alone,
+                "Paper": paper,
+            }
+        )
+        findings.append(Finding(f"The text helps at {distortion}", detector - alone))
+        points = {"Detector": detector.value, "Numeral alone": alone.value, "Published": paper}
+        for judge, score in points.items():
+            curves[protocol][judge][factor] = score
+    title, note = f"Numeracy-600K's Table 7, on {data.name}", f"Macro-F1. {_NOTE}"
+    return Table(title, rows, findings, [note], plots.against_factor(curves))
+
+
+def across_sources(runs: Runs, comments: DataSet, titles: DataSet) -> Table:
+    rows: list[dict[str, Cell]] = []
+    findings = []
+    for source, target in ((comments, titles), (titles, comments)):
+        trained = (runs.trained(source, "bigru", seed) for seed in range(1, runs.seeds + 1))
+        seeds = [runs.answer(checkpoint, target) for checkpoint in trained]
+        micro, macro = (mean_estimate(seeds, score) for score in ("micro_f1", "macro_f1"))
+        scores = _beside(micro, macro, published.ACROSS_SOURCES[source.corpus])
+        rows.append({"Trained on": source.name, "Tested on": target.name, **scores})
+        at_home = mean_estimate(runs.answers(target, "bigru"), "micro_f1")
+        claim = f"On {target.name}, its own bigru beats {source.name}'s in micro-F1"
+        findings.append(Finding(claim, at_home - micro))
+    return Table("Numeracy-600K's Table 10", rows, findings, [_NOTE])
+
+
+def _beside(micro: Estimate, macro: Estimate, paper: tuple[float, float]) -> dict[str, Cell]:
+    theirs = {"Paper's micro": fraction(paper[0]), "Paper's macro": fraction(paper[1])}
+    return {"Micro-F1": micro, "Macro-F1": macro, **theirs}
+
+
+def _judged(runs: Runs, data: DataSet, distortion: Distortion, seed: int) -> list[dict[str, Any]]:
+    detector = runs.trained(data, "bigru", seed, distortion=distortion)
+    return detect_exaggeration(detector.folder, data.prepared, device=runs.device).factors[0].rows
+
+
+def _macro_f1(rows: list[dict[str, Any]], judge: str) -> Estimate:
+    gold, verdicts = ([row[key] for row in rows] for key in ("label", judge))
+    texts = [text_key(Example(row["id"], row["text"], row["spans"])) for row in rows]
+    return bootstrap(score_classes(gold, verdicts, VERDICTS), gold, verdicts, texts)["macro_f1"]

@@ -1,0 +1,122 @@
+"""The checkpoints behind a table. Each is named by all that shapes it, so none is trained twice."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from capsrel.checkpoint import Checkpoint, is_checkpoint, open_checkpoint
+from capsrel.data.prepared import PreparedData, is_prepared, open_prepared
+from capsrel.data.preprocessing import preprocess
+from capsrel.devices import select_device
+from capsrel.errors import CapsrelError
+from capsrel.experiments.answered import Answered, answer
+from capsrel.files import PathLike, sha256
+from capsrel.models import find_model
+from capsrel.models.base import Network
+from capsrel.reproduction.published import Corpus
+from capsrel.scoring.bootstrap import Estimate
+from capsrel.tasks import EXAGGERATION
+from capsrel.text.distortion import Distortion
+from capsrel.training.plan import settings_for
+from capsrel.training.run import train
+
+
+@dataclass(frozen=True)
+class DataSet:
+    prepared: PreparedData
+    corpus: Corpus
+    """What it is, or stands in for."""
+
+    @property
+    def name(self) -> str:
+        return self.prepared.name
+
+    @property
+    def caveat(self) -> str | None:
+        if self.name == self.corpus.source:
+            return None
+        return f"Unless {self.name} is {self.corpus.name}, the paper's figures do not compare."
+
+
+@dataclass(frozen=True)
+class Runs:
+    folder: Path
+    vectors: PathLike | None
+    seeds: int
+    main_seeds: int
+    epochs: int | None
+    device: str
+    progress: bool
+
+    def prepare(self, source: PathLike, corpus: Corpus) -> DataSet:
+        if is_prepared(source):
+            data = open_prepared(source)
+        else:  # anew each time, since the files may have changed; the runs go by its hash
+            folder = self.folder / "data" / _folder_name(Path(source).name, str(source))
+            data = preprocess(source, task=corpus.task, output=folder)
+        if data.task != corpus.task:
+            raise CapsrelError(f"{source} holds {data.task} data. Name {corpus.task} --data.")
+        if not data.size("test"):
+            raise CapsrelError(f"{source} has no test examples. Prepare more data.")
+        return DataSet(data, corpus)
+
+    def answers(
+        self, data: DataSet, model: str, settings: Mapping[str, object] | None = None
+    ) -> list[Answered]:
+        """Each seed's, on the test split."""
+        seeds = self.main_seeds if model == "capsule" and not settings else self.seeds
+        trained = (self.trained(data, model, seed, settings) for seed in range(1, seeds + 1))
+        return [self.answer(checkpoint, data) for checkpoint in trained]
+
+    def answer(self, checkpoint: Checkpoint, data: DataSet) -> Answered:
+        return answer(checkpoint, data.prepared, "test", select_device(self.device))
+
+    def trained(
+        self,
+        data: DataSet,
+        model: str,
+        seed: int = 1,
+        settings: Mapping[str, object] | None = None,
+        distortion: Distortion | None = None,
+    ) -> Checkpoint:
+        task = EXAGGERATION.name if distortion else data.prepared.task
+        kind, options = find_model(task, model), dict[str, Any](seed=seed)
+        if issubclass(kind, Network):
+            given = {"vectors": self.vectors, "epochs": self.epochs}
+            options |= {name: value for name, value in given.items() if value is not None}
+        training = asdict(settings_for(task, model, options))
+        training["vectors"] = training["vectors"] and self._vectors_id
+        config = asdict(kind.Config().updated(settings or {}))
+        options |= asdict(distortion) if distortion else {}
+        recipe = [data.prepared.hash, config, training, distortion and asdict(distortion)]
+        folder = self.folder / "runs" / _folder_name(f"{data.name}-{model}-seed{seed}", recipe)
+
+        place: dict[str, Any] = {"output": folder, "device": self.device, "progress": self.progress}
+        if not is_checkpoint(folder):
+            options |= {"task": task, "model": model, "settings": settings}
+            train(data.prepared, **options, **place, force=True)
+        elif not open_checkpoint(folder).finished:
+            train(data.prepared, resume=True, **place)
+        return open_checkpoint(folder)
+
+    def notes(self) -> list[str]:
+        return [f"Training was limited to {self.epochs} epochs."] if self.epochs else []
+
+    @cached_property
+    def _vectors_id(self) -> str:
+        path = Path(str(self.vectors))
+        return sha256(path) if path.is_file() else str(self.vectors)
+
+
+def mean_estimate(seeds: list[Answered], score: str) -> Estimate:
+    return Estimate.mean([answered.estimates[score] for answered in seeds])
+
+
+def _folder_name(title: str, recipe: object) -> str:
+    digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
+    return re.sub(r"[^\w.-]", "_", title) + f"-{digest[:8]}"
