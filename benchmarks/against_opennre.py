@@ -10,7 +10,7 @@ import numpy as np
 import capsrel
 from benchmarks.timing import Figures, Setup
 from capsrel import files
-from capsrel.checkpoint import VECTORS, VOCABULARY, load_tensors, open_checkpoint
+from capsrel.checkpoint import VECTORS, VOCABULARY, open_checkpoint
 from capsrel.data.prepared import SPLITS, open_prepared
 from capsrel.features.vocabulary import RESERVED
 from capsrel.records import Example
@@ -68,7 +68,8 @@ def _write_their_files(setup: Setup, folder: Path) -> None:
     files.write_json(folder / "rel2id.json", {label: i for i, label in enumerate(data.labels)})
     files.write_json(folder / "word2id.json", {words[row]: i for i, row in enumerate(rows)})
     np.save(
-        folder / "vectors.npy", load_tensors(setup.checkpoint / VECTORS)["vectors"][rows].float()
+        folder / "vectors.npy",
+        open_checkpoint(setup.checkpoint).read_tensors(VECTORS)["vectors"][rows].float(),
     )
 
 

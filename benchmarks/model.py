@@ -9,7 +9,7 @@ import torch
 import capsrel
 from benchmarks.textbook import Textbook
 from benchmarks.timing import Figures, Setup, alternate
-from capsrel.checkpoint import VECTORS, load_tensors, open_checkpoint
+from capsrel.checkpoint import VECTORS, open_checkpoint
 from capsrel.data.prepared import open_prepared
 from capsrel.devices import flushing_denormals
 from capsrel.features.batches import Batch
@@ -99,8 +99,9 @@ def inference(setup: Setup) -> Figures:
 
 
 def _textbook(setup: Setup) -> Textbook:
-    vectors = load_tensors(setup.checkpoint / VECTORS)["vectors"]
-    return Textbook(vectors, len(open_checkpoint(setup.checkpoint).labels)).to(setup.device)
+    checkpoint = open_checkpoint(setup.checkpoint)
+    vectors = checkpoint.read_tensors(VECTORS)["vectors"]
+    return Textbook(vectors, len(checkpoint.labels)).to(setup.device)
 
 
 def _random_batches(encoded: Encoded) -> list[np.ndarray]:

@@ -1,13 +1,13 @@
 """A trained model as a folder of JSON and safetensors that needs nothing else."""
 
+import hashlib
+import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
-from safetensors import SafetensorError
 from torch import Tensor
 
 from capsrel import __version__, files
@@ -20,10 +20,11 @@ from capsrel.models.base import Model, ModelConfig
 from capsrel.records import Label
 from capsrel.scoring import score_labels
 from capsrel.scoring.counts import Scores
-from capsrel.tasks import TASKS
+from capsrel.tasks import TASKS, null_label
+from capsrel.tensors import load_tensors, save_tensors
 from capsrel.text.distortion import Distortion
 
-FORMAT, FORMAT_VERSION = "capsrel checkpoint", 1
+FORMAT, FORMAT_VERSION = "capsrel checkpoint", 2
 CONFIG = "checkpoint.json"
 VOCABULARY = "vocabulary.json"
 VECTORS = "vectors.safetensors"
@@ -51,6 +52,8 @@ class Checkpoint:
     history: list[dict[str, float]] = field(default_factory=list)
     best_epoch: int = 0
     finished: bool = False
+    checksums: dict[str, str] = field(default_factory=dict)
+    """Of its JSON files. Format 1 has none."""
 
     @property
     def name(self) -> str:
@@ -72,6 +75,11 @@ class Checkpoint:
         """A setting that is newer than the checkpoint takes its default."""
         return find_model(self.task, self.model).Config().updated(self.model_config)
 
+    @property
+    def null(self) -> str | None:
+        named = self.data.get("null")
+        return null_label(self.labels) if named is None else named or None
+
     def score(self, gold: Sequence[Label], predicted: Sequence[Label]) -> Scores:
         """By the metric of its task and its data."""
         return score_labels(gold, predicted, TASKS[self.task].labels, self.data.get("null"))
@@ -79,16 +87,43 @@ class Checkpoint:
     def save(self) -> None:
         header = {"format": FORMAT, "format_version": FORMAT_VERSION, "capsrel": __version__}
         content = {key: value for key, value in asdict(self).items() if key != "folder"}
-        files.write_json(self.folder / CONFIG, header | content)
+        files.write_json(self.folder / CONFIG, header | content | {"checksum": _digest(content)})
+
+    def write_json(self, name: str, content: Any) -> None:
+        """Its checksum is kept at the next `save`."""
+        files.write_json(self.folder / name, content, indent=None)
+        self.checksums[name] = _digest(content)
+
+    def read_json(self, name: str) -> Any:
+        content = files.read_json(self.folder / name)
+        if name in self.checksums and self.checksums[name] != _digest(content):
+            raise files.damaged(self.folder / name, f"it does not fit {CONFIG}")
+        return content
+
+    def write_tensors(self, name: str, tensors: dict[str, Tensor]) -> None:
+        save_tensors(self.folder / name, tensors, self._run)
+
+    def read_tensors(self, name: str) -> dict[str, Tensor]:
+        return load_tensors(self.folder / name, self._run)
+
+    @property
+    def _run(self) -> str:
+        """What tells this run from another, and stays the same when it is resumed."""
+        return _digest([self.model, self.model_config, self.data["hash"], self.training["seed"]])
 
     def build(self) -> tuple[Model, Encoder]:
         """The untrained model, and the encoder that feeds it."""
-        vocabulary = Vocabulary(files.read_json(self.folder / VOCABULARY))
-        words: int | Tensor = len(vocabulary)
-        if self.training["vectors"]:
-            words = load_tensors(self.folder / VECTORS)["vectors"]
-        kind, config = find_model(self.task, self.model), self.config
-        encoder = Encoder(vocabulary, tuple(config.channels), self.preprocessing["context"])
+        try:
+            vocabulary = Vocabulary(self.read_json(VOCABULARY))
+            words: int | Tensor = len(vocabulary)
+            if self.training["vectors"]:
+                words = self.read_tensors(VECTORS)["vectors"]
+                if len(words) != len(vocabulary):
+                    raise ValueError(f"{VECTORS} does not fit {VOCABULARY}")
+            kind, config = find_model(self.task, self.model), self.config
+            encoder = Encoder(vocabulary, tuple(config.channels), self.preprocessing["context"])
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise files.damaged(self.folder, repr(error)) from error
         return kind(config, words, len(self.labels)), encoder
 
     def load(self) -> tuple[Model, Encoder]:
@@ -100,7 +135,7 @@ class Checkpoint:
             )
         model, encoder = self.build()
         try:
-            model.load_state_dict(load_tensors(self.folder / WEIGHTS))
+            model.load_state_dict(self.read_tensors(WEIGHTS))
         except RuntimeError as error:
             raise files.damaged(self.folder / WEIGHTS, f"it does not fit {CONFIG}") from error
         return model.eval(), encoder
@@ -118,8 +153,13 @@ def open_checkpoint(name: PathLike) -> Checkpoint:
             f"Name a folder that `capsrel train` wrote, or {', '.join(BUILTIN)}."
         )
     content = files.read_versioned(folder / CONFIG, FORMAT, FORMAT_VERSION)
-    for key in ("format", "format_version", "capsrel"):
-        content.pop(key, None)
+    header = {
+        key: content.pop(key, None) for key in ("format", "format_version", "capsrel", "checksum")
+    }
+    if (header["format_version"] > 1 or header["checksum"]) and header["checksum"] != _digest(
+        content
+    ):
+        raise files.damaged(folder / CONFIG, "it has been altered")
     try:
         return Checkpoint(folder, **content)
     except TypeError as error:
@@ -144,14 +184,5 @@ def find_checkpoint(name: PathLike | None, trained: bool = True) -> Checkpoint:
     return checkpoint
 
 
-def save_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
-    content = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    with files.replacing(path) as partial:
-        partial.write_bytes(safetensors.torch.save(content))
-
-
-def load_tensors(path: Path) -> dict[str, Tensor]:
-    try:
-        return safetensors.torch.load_file(path)
-    except (OSError, SafetensorError) as error:
-        raise files.damaged(path, error) from error
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

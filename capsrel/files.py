@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import re
+import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +18,7 @@ PathLike = str | os.PathLike[str]
 
 ASSETS = Path(__file__).parent / "assets"
 RUNS = Path("capsrel-runs")
+_PARTIAL = ".capsrel-partial"
 
 
 def numbered_folders(kind: str) -> list[Path]:
@@ -48,22 +51,55 @@ def refuse_to_overwrite(paths: Iterable[Path], force: bool) -> None:
 
 
 @contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One writer at a time. The lock goes with its process, even one that is killed."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise CapsrelError(
+            f"Another capsrel run is writing to {folder}. Wait for it, or choose another -o."
+        ) from None
+    try:
+        yield
+        for path in leftovers(folder):
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+    finally:
+        lock.release()
+
+
+def leftovers(folder: Path) -> list[Path]:
+    """What a killed run was writing."""
+    return list(folder.glob(f".*{_PARTIAL}"))
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary name that becomes `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{secrets.token_hex(8)}{_PARTIAL}")
     try:
         yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name with no content
         partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            error.filename = str(Path(*(p for p in path.parts if not p.endswith(_PARTIAL))))
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        if partial.exists():
+            partial.unlink()
 
 
 @contextmanager
 def replacing_together(folder: Path, last: str) -> Iterator[Path]:
     """A scratch folder, whose files move into `folder` only once all of them are written."""
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as scratch:
+    with TemporaryDirectory(prefix=".", suffix=_PARTIAL, dir=folder) as scratch:
         yield Path(scratch)
         for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == last):
             path.replace(folder / path.name)
@@ -90,7 +126,7 @@ def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise damaged(path, error) from error
 
 

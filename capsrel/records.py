@@ -24,6 +24,9 @@ class Example:
     positions: list[list[int]] | None = None
     value: float | None = None
 
+    offset: int = 0
+    """Where the text starts in its document or line, if it is only a part. It is not stored."""
+
     def span_text(self, index: int = 0) -> str:
         start, end = self.spans[index]
         return self.text[start:end]
@@ -32,4 +35,4 @@ class Example:
         return {key: value for key in _KEYS if (value := getattr(self, key)) is not None}
 
 
-_KEYS = [field.name for field in fields(Example)]
+_KEYS = [field.name for field in fields(Example) if field.name != "offset"]

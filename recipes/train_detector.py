@@ -34,7 +34,9 @@ def main(corpus: Path, output: Path) -> None:
         checkpoint.data["path"] = None  # users do not have the corpus
         checkpoint.save()
         (trained.folder / RESUME).unlink()
-        shutil.copytree(trained.folder, output, dirs_exist_ok=True)
+        shutil.copytree(
+            trained.folder, output, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True
+        )
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@ import json
 from pathlib import Path
 
 from capsrel.models import MODELS
+from capsrel.readers import read_examples
+from capsrel.readers.options import Reading
 
 ROOT = Path(__file__).parent.parent
 SENTENCE = "The <e1>storm</e1> caused the <e2>flood</e2>."
@@ -38,6 +40,15 @@ def write(name, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def read(content, name="input", **options):
+    return list(read_examples(write(name, content), Reading(**options)))
+
+
+def marked(example):
+    """What the spans hold, and the label."""
+    return *(example.text[start:end] for start, end in example.spans), example.label
 
 
 def json_lines(text):

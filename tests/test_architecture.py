@@ -7,18 +7,8 @@ import capsrel
 
 # Each part imports only from those before it.
 ORDER = [
-    *(
-        "errors",
-        "extras",
-        "records",
-        "files",
-        "tasks",
-        "devices",
-        "text",
-        "readers",
-        "data",
-        "features",
-    ),
+    *("errors", "extras", "limits", "records", "files", "tensors", "tasks", "devices", "text"),
+    *("readers", "data", "features"),
     *("kernels", "layers", "models", "scoring", "checkpoint", "inference", "report", "training"),
     *("experiments", "reproduction", "exporting", "cli", "__main__", "__init__"),
 ]

@@ -16,14 +16,29 @@ CONTENT = b"Up 5 points\n"
 CACHED = Path("cache/toy/lines.txt")
 
 
+class Site(SimpleHTTPRequestHandler):
+    """Under /dropping/, a connection gives five bytes and breaks. /forgetful/ has no ranges."""
+
+    def do_GET(self):
+        kind, asked = self.path.split("/")[1], self.headers["Range"]
+        if kind not in ("dropping", "forgetful", "dead"):
+            return super().do_GET()
+        start = int(asked[len("bytes=") : -1]) if asked and kind == "dropping" else 0
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", len(CONTENT) - start)
+        self.end_headers()
+        self.wfile.write(CONTENT if asked and kind == "forgetful" else CONTENT[start : start + 5])
+
+
 @pytest.fixture
 def dataset(tmp_path, monkeypatch):
     """A data set whose mirrors are folders of a loopback server."""
     monkeypatch.delenv("CAPSREL_DATA", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("capsrel.data.catalog._PAUSE_SECONDS", 0)
     write("site/good/v1/lines.txt", CONTENT)
     write("site/altered/v1/lines.txt", b"Up 6 points\n")
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    handler = partial(Site, directory=tmp_path / "site")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         remote = RemoteFile("v1/lines.txt", hashlib.sha256(CONTENT).hexdigest())
@@ -37,9 +52,14 @@ def test_a_download_tries_each_mirror_and_is_cached(dataset):
     assert dataset("missing").fetch("train") == CACHED.absolute()
 
 
+@pytest.mark.parametrize("mirrors", [["dropping"], ["forgetful"], ["dead", "good"]])
+def test_a_download_survives_a_dropped_connection(dataset, mirrors):
+    assert dataset(*mirrors).fetch("train").read_bytes() == CONTENT
+
+
 def test_a_failed_download_keeps_nothing_and_says_which_file_to_put_where(dataset):
     with pytest.raises(CapsrelError, match="wrong checksum") as error:
-        dataset("missing", "altered").fetch("train")
+        dataset("missing", "dead", "altered").fetch("train")
     assert f"put it at {CACHED.absolute()}" in str(error.value)
     assert not any(CACHED.parent.iterdir())
 

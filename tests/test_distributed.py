@@ -11,7 +11,7 @@ from helpers import TINY_CAPSULE
 from torch.testing import assert_close
 
 import capsrel
-from capsrel.checkpoint import RESUME, load_tensors, open_checkpoint
+from capsrel.checkpoint import RESUME, open_checkpoint
 
 SETTINGS = TINY_CAPSULE | {"embedding_dropout": 0, "feature_dropout": 0, "word_dropout": 0}
 
@@ -60,6 +60,8 @@ def test_two_processes_step_as_one_and_only_one_writes(relation_data):
     losses = [record["loss"] for record in open_checkpoint(folder).history]
     assert losses == pytest.approx([record["loss"] for record in alone.history], rel=1e-4)
 
-    together, expected = (load_tensors(place / RESUME) for place in (folder, alone.folder))
+    together, expected = (
+        open_checkpoint(place).read_tensors(RESUME) for place in (folder, alone.folder)
+    )
     del together["history"], expected["history"]
     assert_close(together, expected, rtol=1e-3, atol=2e-5)

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from torch.testing import assert_close
 
 import capsrel
-from capsrel.checkpoint import WEIGHTS, open_checkpoint, save_tensors
+from capsrel.checkpoint import WEIGHTS, open_checkpoint
 from capsrel.data.prepared import open_prepared
 from capsrel.features.batches import Batch
 from capsrel.features.encoded import Encoded
@@ -55,7 +55,7 @@ def test_it_scores_the_same_before_and_after_saving(checkpoint, tmp_path):
     model, encoder = copy.build()
     batch = Batch.of(encoded_test_split(checkpoint, encoder), np.arange(10))
     before = model.eval()(batch)
-    save_tensors(copy.folder / WEIGHTS, model.state_dict())
+    copy.write_tensors(WEIGHTS, model.state_dict())
     assert copy.load()[0](batch).equal(before)
 
 

@@ -4,10 +4,9 @@ import json
 import zipfile
 
 import pytest
-from helpers import write
+from helpers import read
 
 from capsrel import CapsrelError
-from capsrel.readers import read_examples
 from capsrel.records import Example
 
 SEMEVAL = (
@@ -16,10 +15,6 @@ SEMEVAL = (
     '2\t"<e2>Ice</e2> lay by the <e1>door</e1>."\nNA\n'
 )
 TITLE = {"id": 4, "title": "Top 25 walks of 2011", "number": "25", "offset": 4, "length": 2}
-
-
-def read(content, **options):
-    return list(read_examples(write("input", content), **options))
 
 
 def zipped(content):
@@ -91,11 +86,11 @@ def test_numeracy_600k(save):
     [
         ("", "input is empty"),
         (" \n\n", "input is empty"),
-        ("no figures here", "no entity markers and no numerals"),
+        ("no figures here", "no pair of entities and no numerals"),
         (b"\x89PNG\r\n\x1a\n\0\0", "binary data"),
         (gzip.compress(b"Up 5" * 999)[:-9], "cannot be read"),
         (SEMEVAL.replace("</e1>", "", 1), "input, line 1: <e1> is never closed"),
-        ("1\t<e1>a</e1> <e2>b</e2>\tOther", "third column"),
+        (SEMEVAL + "3\t<e1>a</e1> <e2>b</e2>\tOther", "line 7: This line has a third column"),
         (SEMEVAL + "Other\n", "input, line 7: This line belongs to no record"),
         (json.dumps([TITLE | {"offset": 5}]), "Record 4 has '5 ' at offset 5"),
         (json.dumps([TITLE | {"magnitude": 8}]), "classes 0 to 7"),
@@ -104,7 +99,7 @@ def test_numeracy_600k(save):
         (json.dumps([TITLE], indent=1)[:-4], "line 2: .* ends inside this record"),
         ('{"text": "ab", "spans": [[0, 1], [1, 3]], "label": "x"}', "gives 'b'"),
         ('{"text": "a b", "spans": [[0, 1], [1, 3]], "label": "x"}', "gives ' b'"),
-        ('{"token": ["a", "b"]}', 'one or two "spans"'),
+        ('{"token": ["a", "b"]}', "has no text: its fields are token"),
         (f"// exported in 2024\n{json.dumps([TITLE])}", "line 1: The JSON cannot be read"),
         ('{"text": "ab", "spans": [[0, 1], [1, 2]]}', 'no "label"'),
     ],
@@ -112,10 +107,3 @@ def test_numeracy_600k(save):
 def test_bad_input_names_its_cause(content, message):
     with pytest.raises(CapsrelError, match=message):
         read(content)
-
-
-def test_a_table_is_read_as_text_only_on_request():
-    path = write("rows.csv", "id,text\n17,no figures")
-    with pytest.raises(CapsrelError, match="looks like a table"):
-        read_examples(path)
-    assert [example.span_text() for example in read_examples(path, format="text")] == ["17"]

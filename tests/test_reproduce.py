@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from helpers import records
 
 import capsrel
+from capsrel.checkpoint import open_checkpoint
 from capsrel.reproduction import TABLES
 from capsrel.reproduction.table import Finding
 from capsrel.scoring.bootstrap import Estimate
@@ -49,7 +51,7 @@ def test_a_run_is_reused_resumed_or_new_as_its_settings_demand(run, relation_dat
     assert "epoch  1/1" in run(*command, 1).stderr
     assert "Training" not in run(*command, 1).stderr
     [config] = Path("capsrel-runs/reproduce/runs").glob("*/checkpoint.json")
-    config.write_text(config.read_text().replace('"finished": true', '"finished": false'))
+    replace(open_checkpoint(config.parent), finished=False).save()
     assert "after epoch 1" in run(*command, 1).stderr
     assert "epoch  1/2" in run(*command, 2).stderr
 

@@ -50,8 +50,11 @@ def test_old_checkpoints_predict_and_score_as_they_did(path):
 
 @each(f"*-model/{checkpoint.RESUME}")
 def test_old_checkpoints_resume(path):
-    copy = shutil.copytree(path.parent.parent, Path("copy")) / path.parent.name
-    assert len(capsrel.train(output=copy, resume=True, epochs=3).history) == 3
+    copy = shutil.copytree(FIXTURES, Path("copy")) / path.parent.relative_to(FIXTURES)
+    resumed = capsrel.train(output=copy, resume=True, epochs=3)
+    assert len(resumed.history) == 3
+    best = resumed.history[resumed.best_epoch - 1]
+    assert capsrel.evaluate(copy, split="dev").macro_f1 == best["dev_macro_f1"]
 
 
 @each("*-export")
@@ -66,7 +69,11 @@ def test_old_exports_predict_as_they_did(path):
         ("weights.safetensors", lambda content: content[:-9], "missing or damaged"),
         ("vocabulary.json", lambda content: b'["one"]', "does not fit"),
         ("checkpoint.json", lambda content: content[:-9], "missing or damaged"),
-        ("checkpoint.json", lambda c: c.replace(b'_version": 1', b'_version": 99'), "Upgrade"),
+        ("checkpoint.json", lambda c: c.replace(b'_version": 2', b'_version": 99'), "Upgrade"),
+        ("checkpoint.json", lambda content: content.replace(b"e1,e2", b"e2,e1"), "altered"),
+        ("checkpoint.json", lambda content: b"[" * 100_000, "missing or damaged"),
+        ("weights.safetensors", lambda c: c[:-9] + bytes([c[-9] ^ 1]) + c[-8:], "altered"),
+        ("vocabulary.json", lambda content: content.replace(b"storm", b"sturm"), "does not fit"),
     ],
 )
 def test_a_damaged_or_newer_checkpoint_is_refused(trained, name, damage, message):

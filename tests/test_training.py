@@ -84,7 +84,7 @@ def test_a_diverging_run_keeps_its_best_weights(relation_data, monkeypatch):
     result = capsrel.train(relation_data, epochs=1, **RELATION)
     before = saved(result), saved(result, RESUME)
     monkeypatch.setattr(CapsuleNetwork, "losses", lambda self, scores, _: scores * torch.nan)
-    with pytest.raises(CapsrelError, match="loss became nan in epoch 2"):
+    with pytest.raises(CapsrelError, match=r"loss became nan in epoch 2.* keeps epoch 1"):
         capsrel.train(resume=True, epochs=2)
     assert (saved(result), saved(result, RESUME)) == before
 

@@ -38,7 +38,9 @@ class _Commands(click.Group):
             warnings.simplefilter("always", CapsrelWarning)
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             try:
-                return super().invoke(ctx)
+                result = super().invoke(ctx)
+                sys.stdout.flush()  # here, where a closed pipe or a full disk is still handled
+                return result
             except BrokenPipeError:
                 raise  # click ends quietly
             except CapsrelError as error:

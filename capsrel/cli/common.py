@@ -31,10 +31,10 @@ device_option = click.option(
     default="auto",
     help="auto, the default, takes a GPU where there is one.",
 )
-format_option = click.option(
-    "--format",
-    metavar="NAME",
-    help="semeval, marked, text, numeracy or records.  [default: recognised from the content]",
+null_option = click.option(
+    "--null-label",
+    metavar="LABEL",
+    help="The class that means no relation, or '' for none.  [default: Other, no_relation or NA]",
 )
 protocol_option = click.option(
     "--protocol",
@@ -46,6 +46,38 @@ folder_option = click.option(
 )
 force_option = click.option("--force", is_flag=True, help="Replace what is in the way.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def as_pairs(ctx: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"{bad[0]!r} is not {option.metavar}.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def reading_options(command: Any) -> Any:
+    options = (
+        click.option(
+            "--skip-bad", metavar="FILE", help="Skip bad records, and list them in this file."
+        ),
+        click.option(
+            "--column",
+            "columns",
+            metavar="ROLE=NAME",
+            multiple=True,
+            callback=as_pairs,
+            help="Which column or key is the text, label, head, tail, head_offset, tail_offset or "
+            "id. Repeats.",
+        ),
+        click.option(
+            "--format",
+            metavar="NAME",
+            help="Such as semeval, tagged, columns, opennre, tacred, fewrel, brat, label-studio, "
+            "doccano or text.  [default: recognised from the content]",
+        ),
+    )
+    for option in options:
+        command = option(command)
+    return command
 
 
 def show(view: Any) -> None:

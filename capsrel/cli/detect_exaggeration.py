@@ -17,6 +17,7 @@ from capsrel.cli import common
 @common.checkpoint_option
 @common.data_option
 @common.split_option
+@common.reading_options
 @common.protocol_option
 @common.device_option
 @click.option("-o", "--output", metavar="FILE", help="Save every line and verdict as JSON Lines.")

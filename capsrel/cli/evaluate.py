@@ -10,6 +10,8 @@ from capsrel.cli import common
 @common.checkpoint_option
 @common.data_option
 @common.split_option
+@common.reading_options
+@common.null_option
 @click.option("--report", is_flag=True, help="Save an HTML report, the scores and the answers.")
 @common.device_option
 @common.folder_option

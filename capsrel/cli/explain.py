@@ -11,6 +11,7 @@ from capsrel.cli import common
 @common.checkpoint_option
 @common.data_option
 @common.split_option
+@common.reading_options
 @click.option(
     "--threshold",
     default=0.6,

@@ -1,5 +1,5 @@
-import json
 import sys
+from typing import Any
 
 import click
 
@@ -11,16 +11,18 @@ from capsrel.cli import common
 @click.argument("file", required=False)
 @click.option("--text", "texts", multiple=True, help="A sentence to label. Repeats.")
 @common.checkpoint_option
-@common.format_option
+@common.reading_options
 @common.device_option
 @common.json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 def command(
     file: str | None,
     texts: tuple[str, ...],
     checkpoint: str | None,
-    format: str | None,
     device: str,
     as_json: bool,
+    as_csv: bool,
+    **reading: Any,
 ) -> None:
     """Label marked sentences, or a line's numerals.
 
@@ -29,22 +31,22 @@ def command(
     """
     if (file and texts) or not (file or texts or not sys.stdin.isatty()):
         raise click.UsageError("Give either FILE or --text.")
+    if as_json and as_csv:
+        raise click.UsageError("Give either --json or --csv.")
 
-    from capsrel.report.terminal import console, safe, with_spans
+    from capsrel.report import rows
 
-    predictor = capsrel.load(checkpoint, device=device)
-    predictions = predictor.predict(texts) if texts else predictor.predict_file(file or "-", format)
-    screen, count = console(), 0
+    model = capsrel.load(checkpoint, device=device)
+    predictions = model.predict(texts) if texts else model.predict_file(file or "-", **reading)
+    if as_csv:
+        write = rows.csv_writer(("head", "tail") if model.task == "relation" else ("numeral",))
+    else:
+        write = rows.json_writer() if as_json else rows.screen_writer()
+    count = 0
     for prediction in predictions:
+        write(prediction)
         count += 1
-        if as_json:
-            sys.stdout.write(json.dumps(prediction.to_json()) + "\n")
-        else:
-            columns = (
-                f"{safe(prediction.id)}  {safe(prediction.label)}  {prediction.confidence:.2f} "
-            )
-            screen.print(columns, with_spans(prediction.text, prediction.spans), soft_wrap=True)
     if not count:
         common.note("There is no numeral here that the model judges.")
-    if predictor.trained_on_sample:
-        common.note_sample(predictor.task)
+    if model.trained_on_sample:
+        common.note_sample(model.task)

@@ -15,7 +15,8 @@ from capsrel.cli import common
     type=click.Choice(["relation", "magnitude"]),
     help="[default: recognised from the content]",
 )
-@common.format_option
+@common.reading_options
+@common.null_option
 @click.option("--undirected", is_flag=True, help="Drop (e1,e2) and (e2,e1) from the labels.")
 @click.option(
     "--split-by",
@@ -29,7 +30,7 @@ from capsrel.cli import common
 def command(**options: Any) -> None:
     """Read, split and tokenize a data set.
 
-    SOURCE is a file, a folder with train, dev and test files, or the name semeval or
+    SOURCE is a file, a folder of splits or of brat files, or the name semeval or
     numeracy-titles. Without it, a packaged sample is used.
     """
     from capsrel.report.tables import summary_view

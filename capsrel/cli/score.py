@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 import capsrel
@@ -12,12 +14,14 @@ from capsrel.cli import common
     type=click.Choice(["relation", "magnitude"]),
     help="[default: guessed from the labels]",
 )
+@common.reading_options
+@common.null_option
 @common.json_option
-def command(key: str, answers: str, task: str | None, as_json: bool) -> None:
+def command(as_json: bool, **options: Any) -> None:
     """Score any system's answers, as SemEval's scorer does.
 
     Each line of ANSWERS has an id, a tab and a label. KEY is the same, or a labelled data file.
     """
     from capsrel.report.tables import scores_view
 
-    common.show_result(capsrel.score(key, answers, task=task), scores_view, as_json)
+    common.show_result(capsrel.score(**options), scores_view, as_json)

@@ -6,12 +6,6 @@ import capsrel
 from capsrel.cli import common
 
 
-def _settings(ctx: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
-    if bad := [pair for pair in pairs if "=" not in pair]:
-        raise click.BadParameter(f"{bad[0]!r} is not NAME=VALUE.")
-    return dict(pair.split("=", 1) for pair in pairs)
-
-
 @click.command("train")
 @click.option("--data", metavar="DIR", help="A prepared folder.  [default: latest]")
 @click.option(
@@ -25,7 +19,7 @@ def _settings(ctx: click.Context, option: click.Parameter, pairs: list[str]) -> 
     "settings",
     metavar="NAME=VALUE",
     multiple=True,
-    callback=_settings,
+    callback=common.as_pairs,
     help="A setting of the model, such as readout=target. Repeats.",
 )
 @click.option("--factor", type=float, help="For a detector: 0.3 means ±30%.")
@@ -55,13 +49,18 @@ def command(**options: Any) -> None:
     """
     from capsrel.checkpoint import open_checkpoint
     from capsrel.report.tables import percent
+    from capsrel.training.loop import Paused
     from capsrel.training.team import is_leader
 
     named = options["output"] is not None
     try:
         result = capsrel.train(**options, progress=True)
-    except KeyboardInterrupt:
-        common.note_next("train", "--resume", *(["-o", options["output"]] if named else []))
+    except KeyboardInterrupt as interrupt:
+        if isinstance(interrupt, Paused):
+            common.note(f"Saved the run so far in {interrupt.folder}")
+            common.note_next("train", "--resume", "-o", interrupt.folder)
+        else:
+            common.note("To go on from the last save, repeat the command with --resume.")
         raise
     if not is_leader():
         return

@@ -3,16 +3,19 @@
 import hashlib
 import http.client
 import os
-import shutil
+import time
+import urllib.error
 import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
+from capsrel import limits
 from capsrel.errors import CapsrelError
 from capsrel.files import replacing, sha256
 
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS, _TRIES, _PAUSE_SECONDS = 30, 4, 0.5
 
 
 def git_blob_id(path: Path) -> str:
@@ -99,9 +102,8 @@ def _download(urls: list[str], remote: RemoteFile, destination: Path) -> None:
     for url in urls:
         try:
             with replacing(destination) as partial:
-                response = urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS)
-                with response, partial.open("wb") as file:
-                    shutil.copyfileobj(response, file)
+                with partial.open("wb") as file:
+                    _fetch(url, file)
                 if remote.digest(partial) != remote.checksum:
                     raise OSError("wrong checksum")
             return
@@ -112,3 +114,32 @@ def _download(urls: list[str], remote: RemoteFile, destination: Path) -> None:
         f"Fetch it another way and put it at {destination}, "
         f"or in {destination.parent.name}/ under $CAPSREL_DATA."
     )
+
+
+def _fetch(url: str, file: BinaryIO) -> None:
+    """After a dropped connection, ask for the rest."""
+    for tries_left in reversed(range(_TRIES)):
+        rest = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
+        try:
+            request = urllib.request.Request(url, headers=rest)
+            with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+                if response.status != http.client.PARTIAL_CONTENT:
+                    file.truncate(file.seek(0))
+                while block := response.read1(1 << 20):
+                    file.write(block)
+                    if file.tell() > limits.UNPACKED_BYTES:
+                        raise OSError("far too large")
+                if response.length:
+                    raise ConnectionError("the connection dropped")
+            return
+        except (OSError, http.client.HTTPException) as error:
+            if not (tries_left and _may_pass(error)):
+                raise
+            time.sleep(_PAUSE_SECONDS)
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, urllib.error.HTTPError):
+        return error.code >= http.client.INTERNAL_SERVER_ERROR
+    # A URLError means that no connection was made, as when there is no network.
+    return isinstance(error, ConnectionError | TimeoutError | http.client.HTTPException)

@@ -27,6 +27,8 @@ class PreparedData:
     labels: list[Label]
     summary: dict[str, Any]
     checksums: dict[str, str]
+    null: str | None = None
+    """The null class, if the user named it; empty if they said that there is none."""
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -77,7 +79,9 @@ def open_prepared(folder: PathLike | None, task: str | None = None) -> PreparedD
     manifest = files.read_versioned(Path(folder, MANIFEST), FORMAT, FORMAT_VERSION)
     try:
         keys = ("name", "task", "sample", "labels", "summary", "checksums")
-        return PreparedData(Path(folder), **{key: manifest[key] for key in keys})
+        return PreparedData(
+            Path(folder), **{key: manifest[key] for key in keys}, null=manifest.get("null")
+        )
     except KeyError as error:
         raise files.damaged(Path(folder, MANIFEST), f"no key {error}") from None
 
@@ -96,10 +100,11 @@ def check_destination(folder: Path, force: bool) -> None:
 def write_prepared(
     folder: Path, lines: dict[str, Iterable[str]], description: dict[str, Any]
 ) -> PreparedData:
-    checksums = {}
-    for split in SPLITS:
-        files.write_lines(folder / f"{split}.jsonl", lines[split])
-        checksums[split] = sha256(folder / f"{split}.jsonl")
-    header = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    files.write_json(folder / MANIFEST, header | description | {"checksums": checksums})
+    with files.replacing_together(folder, last=MANIFEST) as scratch:
+        checksums = {}
+        for split in SPLITS:
+            files.write_lines(scratch / f"{split}.jsonl", lines[split])
+            checksums[split] = sha256(scratch / f"{split}.jsonl")
+        header = {"format": FORMAT, "format_version": FORMAT_VERSION}
+        files.write_json(scratch / MANIFEST, header | description | {"checksums": checksums})
     return open_prepared(folder)

@@ -1,7 +1,7 @@
 """From a user's files to a prepared folder."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -9,13 +9,15 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
+from capsrel.data.checks import doubts
 from capsrel.data.prepared import SPLITS, PreparedData, check_destination, write_prepared
 from capsrel.data.sources import find_source
 from capsrel.data.splits import hold_out
 from capsrel.data.summary import summarise
-from capsrel.errors import CapsrelError
-from capsrel.files import PathLike, new_numbered_folder, refuse_to_overwrite
+from capsrel.errors import CapsrelError, warn
+from capsrel.files import PathLike, locked, new_numbered_folder, refuse_to_overwrite
 from capsrel.readers import read_examples, task_of
+from capsrel.readers.options import Reading
 from capsrel.records import Example
 from capsrel.tasks import TASKS, find_task, without_direction
 from capsrel.text.analysis import analyse
@@ -32,6 +34,9 @@ def preprocess(
     test: PathLike | None = None,
     task: str | None = None,
     format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_bad: PathLike | None = None,
+    null_label: str | None = None,
     undirected: bool = False,
     split_by: str = "text",
     seed: int = 0,
@@ -56,9 +61,11 @@ def preprocess(
         outputs = (Path(output, f"{name}.jsonl") for name in SPLITS)
         refuse_to_overwrite((path for path in outputs if path.resolve() in inputs), force)
 
+    null = found.null if null_label is None else null_label
+    reading = Reading.of(format, columns, skip_bad, null)
     given: dict[str, list[Example]] = {name: [] for name in found.empty if name not in paths}
     for name in filter(paths.__contains__, SPLITS):
-        examples = list(read_examples(paths[name], task=task, format=format))
+        examples = list(read_examples(paths[name], replace(reading, task=task)))
         task = task_of(examples[0])
         given[name] = list(map(_undirected, examples)) if undirected else examples
     assert task is not None
@@ -69,6 +76,9 @@ def preprocess(
     splits = {name: given[name] for name in SPLITS}
     found_labels = {e.label for split in splits.values() for e in split if e.label is not None}
     labels = list(TASKS[task].labels) or sorted(found_labels)
+    warnings = list(doubts(splits, null))
+    for warning in warnings:
+        warn(warning)
 
     description = {
         "name": found.name,
@@ -76,10 +86,13 @@ def preprocess(
         "sample": found.sample,
         "labels": labels,
         "settings": {"undirected": undirected, "split_by": split_by, "seed": seed},
-        "summary": summarise(splits, labels),
+        "null": null,
+        "summary": summarise(splits, labels) | {"warnings": warnings},
     }
     folder = new_numbered_folder("data") if output is None else Path(output)
-    return write_prepared(folder, {n: _json_lines(s) for n, s in splits.items()}, description)
+    with locked(folder):
+        check_destination(folder, force)  # again, in case another run has got there first
+        return write_prepared(folder, {n: _json_lines(s) for n, s in splits.items()}, description)
 
 
 def _undirected(example: Example) -> Example:

@@ -8,7 +8,8 @@ from capsrel.data.catalog import DATASETS
 from capsrel.data.prepared import is_prepared, open_prepared
 from capsrel.errors import CapsrelError
 from capsrel.files import ASSETS, PathLike
-from capsrel.readers.decoding import STDIN
+from capsrel.readers.brat import annotation_files
+from capsrel.readers.unpacking import STDIN
 from capsrel.tasks import MAGNITUDE, RELATION
 
 SAMPLES = {
@@ -16,9 +17,9 @@ SAMPLES = {
     MAGNITUDE.name: ASSETS / "samples" / "market.txt",
 }
 _FILE_NAMES = {
-    "train": r"train(_file)?",
-    "dev": r"dev|val|valid|validation",
-    "test": r"test|test_file_full",
+    "train": r"train(_file|-00000-of-00001)?",
+    "dev": r"(dev|val|valid|validation)(-00000-of-00001)?",
+    "test": r"test(_file_full|-00000-of-00001)?",
 }
 
 
@@ -30,6 +31,7 @@ class Source:
     sample: bool = False
     empty: tuple[str, ...] = ()
     """Splits that are meant to have no examples."""
+    null: str | None = None
 
 
 def find_source(source: PathLike | None, task: str | None = None) -> Source:
@@ -52,13 +54,16 @@ def find_source(source: PathLike | None, task: str | None = None) -> Source:
             s for s in ("dev", "test") if s in files and not Path(files[s]).stat().st_size
         )
         kept = {split: file for split, file in files.items() if split not in empty}
-        return Source(data.name, kept, data.sample, empty)
-    return Source(path.resolve().name, _split_files(path) if path.is_dir() else {"train": path})
+        return Source(data.name, kept, data.sample, empty, data.null)
+    in_splits = path.is_dir() and (any(path.glob("train*")) or not annotation_files(path))
+    return Source(path.resolve().name, _split_files(path) if in_splits else {"train": path})
 
 
 def _split_files(folder: Path) -> dict[str, PathLike]:
     files: dict[str, PathLike] = {}
-    for path in sorted(filter(Path.is_file, folder.iterdir())):
+    for path in sorted(folder.iterdir()):
+        if not (path.is_file() or annotation_files(path)) or path.suffix == ".ann":
+            continue  # a brat pair goes by its text
         stem = path.name.partition(".")[0].lower()
         for split in (s for s, names in _FILE_NAMES.items() if re.fullmatch(names, stem)):
             if split in files:

@@ -15,6 +15,7 @@ from capsrel.features.encoder import Encoder
 from capsrel.files import PathLike
 from capsrel.inference.forward import confidences
 from capsrel.models.base import Model
+from capsrel.readers.options import Reading
 from capsrel.records import Example, Label
 from capsrel.scoring.bootstrap import Estimate, bootstrap
 from capsrel.scoring.counts import Scores
@@ -54,10 +55,14 @@ class Answered:
 
 
 def answer(
-    checkpoint: Checkpoint, data: PathLike | None, split: str, device: torch.device
+    checkpoint: Checkpoint,
+    data: PathLike | None,
+    split: str,
+    device: torch.device,
+    reading: Reading | None = None,
 ) -> Answered:
     model, encoder = checkpoint.load()
-    source = held_out(checkpoint, data, split)
+    source = held_out(checkpoint, data, split, reading)
     examples = _as_the_model_reads(source.examples, checkpoint)
     scores = confidences(model.to(device), Encoded.of(examples, encoder))
     predicted = [checkpoint.labels[index] for index in scores.argmax(1)]

@@ -1,6 +1,7 @@
 """`evaluate`: a checkpoint's scores on labelled data."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from capsrel import files
@@ -9,6 +10,7 @@ from capsrel.devices import select_device
 from capsrel.errors import warn
 from capsrel.experiments.answered import Answered, answer
 from capsrel.files import PathLike
+from capsrel.readers.options import Reading
 from capsrel.report.bundle import Bundle
 from capsrel.report.tables import as_text, scores_view
 from capsrel.scoring.counts import Scores
@@ -35,6 +37,10 @@ def evaluate(
     data: PathLike | None = None,
     *,
     split: str = "test",
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_bad: PathLike | None = None,
+    null_label: str | None = None,
     device: str = "auto",
     report: bool = False,
     output: PathLike | None = None,
@@ -49,10 +55,13 @@ def evaluate(
     if output is not None:
         REPORT.check_destination(Path(output), force)
     found = find_checkpoint(checkpoint)
-    answered = answer(found, data, split, place)
+    if null_label is not None:
+        found = replace(found, data=found.data | {"null": null_label})
+    answered = answer(found, data, split, place, Reading.of(format, columns, skip_bad))
 
     folder = Path(output) if output else files.new_numbered_folder("report") if report else None
     how = {"n": len(answered.gold), "metric": answered.scores.metric}
+    how |= {"headline": "micro-f1"} if answered.scores.headline == "micro_f1" else {}
     how |= vars(found.distortion) if found.distortion else {}
     evaluation = Evaluation(
         **vars(answered.scores),
@@ -72,8 +81,10 @@ def _save_report(folder: Path, evaluation: Evaluation, answered: Answered) -> No
     from capsrel.report.page import evaluation_page  # matplotlib is slow to import
 
     ids = [example.id for example in answered.examples]
-    if len(set(ids)) < len(ids):
-        warn("Some ids repeat, so the answers and the key are numbered by row.")
+    if len(set(ids)) < len(ids) or not all(map(str.isprintable, ids)):
+        warn(
+            "Some ids repeat or cannot be printed, so the answers and the key are numbered by row."
+        )
         ids = [str(row) for row in range(1, len(ids) + 1)]
 
     with REPORT.writing(folder, evaluation.to_json()) as place:

@@ -1,7 +1,7 @@
 """`detect_exaggeration`: Numeracy-600K's Table 7, beside a baseline that never reads the text."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from capsrel.features.encoded import Encoded
 from capsrel.files import PathLike
 from capsrel.inference.forward import confidences
 from capsrel.inference.numerals_seen import NumeralsSeen
+from capsrel.readers.options import Reading
 from capsrel.records import Example
 from capsrel.scoring.counts import ClassScore, Scores, score_classes
 from capsrel.tasks import RELATION, VERDICTS
@@ -63,6 +64,9 @@ def detect_exaggeration(
     factors: Iterable[float] = (),
     protocol: str | None = None,
     split: str = "test",
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_bad: PathLike | None = None,
     device: str = "auto",
     output: PathLike | None = None,
     force: bool = False,
@@ -80,7 +84,7 @@ def detect_exaggeration(
         files.refuse_to_overwrite([Path(output)], force)
     model, encoder = found.load()
     seen = NumeralsSeen.load(found)
-    scored = held_out(found, data, split)
+    scored = held_out(found, data, split, Reading.of(format, columns, skip_bad))
     _warn_of_weakness(found, distortions)
 
     results = []

@@ -1,7 +1,7 @@
 """`explain`: Heng and Li's local and global analyses of attention (section 4.4)."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,9 @@ from capsrel.inference.exported import is_export
 from capsrel.inference.forward import confidences
 from capsrel.models import MODELS
 from capsrel.models.base import Model
+from capsrel.readers.options import Reading
 from capsrel.records import Example, Label, Span
-from capsrel.tasks import RELATION, null_label, without_direction
+from capsrel.tasks import RELATION, without_direction
 from capsrel.text.analysis import analyse
 from capsrel.text.markers import parse_markers
 
@@ -94,6 +95,9 @@ def explain_data(
     data: PathLike | None = None,
     *,
     split: str = "test",
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_bad: PathLike | None = None,
     threshold: float = THRESHOLD,
     device: str = "auto",
 ) -> DataExplanation:
@@ -105,16 +109,15 @@ def explain_data(
         raise CapsrelError(f"The threshold must lie between 0 and 1, not {threshold:g}.")
     place, found = select_device(device), _relation_checkpoint(checkpoint)
     model, encoder = found.load()
-    source = held_out(found, data, split)
+    source = held_out(found, data, split, Reading.of(format, columns, skip_bad))
     attentions = _attention(found, model.to(place), encoder, source.examples)
 
-    null = found.data.get("null", null_label(found.labels))
     by_relation = defaultdict(list)
     for example, attention in zip(source.examples, attentions, strict=True):
-        if example.label not in (None, null):
+        if example.label not in (None, found.null):
             by_relation[str(without_direction(str(example.label)))].append(attention)
     if not by_relation:
-        raise CapsrelError(f"Every example of {source.name} is {null}. Name other --data.")
+        raise CapsrelError(f"Every example of {source.name} is {found.null}. Name other --data.")
     relations = {name: _focus(by_relation[name], threshold) for name in sorted(by_relation)}
     total = _focus([attention for some in by_relation.values() for attention in some], threshold)
     return DataExplanation(relations, total, threshold, found.name, source.name)

@@ -1,6 +1,6 @@
 """The labelled examples that a checkpoint is scored on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from capsrel import __version__
@@ -11,6 +11,7 @@ from capsrel.data.splits import text_key
 from capsrel.errors import CapsrelError, warn
 from capsrel.files import PathLike, sha256
 from capsrel.readers import read_examples
+from capsrel.readers.options import Reading
 from capsrel.records import Example
 from capsrel.tasks import TASKS
 from capsrel.text.analysis import analyse
@@ -31,9 +32,11 @@ class HeldOut:
         return "|".join(f"{k}:{v}" for k, v in (parts | how | {"capsrel": __version__}).items())
 
 
-def held_out(checkpoint: Checkpoint, data: PathLike | None, split: str) -> HeldOut:
+def held_out(
+    checkpoint: Checkpoint, data: PathLike | None, split: str, reading: Reading | None = None
+) -> HeldOut:
     """A file, or a split of a folder or data set. By default, the checkpoint's own data."""
-    scored = _read(checkpoint, data, split)
+    scored = _read(checkpoint, data, split, reading or Reading())
     if data is not None:
         _warn_of_training_text(checkpoint, scored)
     return scored
@@ -51,7 +54,7 @@ def _warn_of_training_text(checkpoint: Checkpoint, scored: HeldOut) -> None:
             warn(f"{count:,} of the {len(scored.examples):,} examples have a training text.")
 
 
-def _read(checkpoint: Checkpoint, data: PathLike | None, split: str) -> HeldOut:
+def _read(checkpoint: Checkpoint, data: PathLike | None, split: str, reading: Reading) -> HeldOut:
     if split not in SPLITS:
         raise CapsrelError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
     task = TASKS[checkpoint.task].reads
@@ -75,7 +78,8 @@ def _read(checkpoint: Checkpoint, data: PathLike | None, split: str) -> HeldOut:
             f"{data} has no {split} split of its own. Run `capsrel preprocess {data}` first."
         )
     path = source.files["train" if lone_file else split]
-    examples = analyse(list(read_examples(path, task=task)))
+    reading = replace(reading, task=task, null_label=reading.null_label or checkpoint.null)
+    examples = analyse(list(read_examples(path, reading)))
     name = source.name if lone_file else f"{source.name}/{split}"
     checksum = sha256(Path(path)) if Path(path).is_file() else "unknown"
     return HeldOut(name, checksum, Path(path) in SAMPLES.values(), examples)

@@ -76,9 +76,6 @@ def export(
         )
 
     folder = files.new_numbered_folder("export") if output is None else Path(output)
-    with files.replacing(folder / exported.GRAPH) as partial:
-        partial.write_bytes(content)
-    files.write_json(folder / exported.VOCABULARY, encoder.vocabulary.words, indent=None)
     config = {
         "format": exported.FORMAT,
         "format_version": exported.FORMAT_VERSION,
@@ -91,7 +88,11 @@ def export(
         "sample": found.data["sample"],
         "precision": precision,
     }
-    files.write_json(folder / exported.CONFIG, config)
+    with files.locked(folder), files.replacing_together(folder, last=exported.CONFIG) as scratch:
+        with files.replacing(scratch / exported.GRAPH) as partial:
+            partial.write_bytes(content)
+        files.write_json(scratch / exported.VOCABULARY, encoder.vocabulary.words, indent=None)
+        files.write_json(scratch / exported.CONFIG, config)
     return ExportResult(folder, precision, difference)
 
 

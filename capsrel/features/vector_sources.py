@@ -59,7 +59,7 @@ def _from_file(path: Path) -> Entries:
 
 def _from_text(path: Path) -> Entries:
     """gensim's reader fails on GloVe's tokens with spaces, and holds the whole file in memory."""
-    lines = read_lines(path)
+    lines = read_lines(path, any_size=True)
     first = next(lines, None)
     if first is None:
         raise CapsrelError(f"{path} is empty. {_KINDS}")
@@ -79,7 +79,7 @@ def _from_text(path: Path) -> Entries:
 def _from_skipgram(path: str, seed: int) -> Entries:
     class Sentences:
         def __iter__(self) -> Iterator[list[str]]:
-            for line in read_lines(path):
+            for line in read_lines(path, any_size=True):
                 text = line.text.lower()
                 yield words_at(text, word_spans(text))
 

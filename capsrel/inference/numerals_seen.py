@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from capsrel import files
 from capsrel.checkpoint import NUMERALS, Checkpoint
 from capsrel.data.prepared import PreparedData
 from capsrel.features.encoded import Encoded
@@ -27,7 +26,7 @@ class NumeralsSeen:
 
     @classmethod
     def load(cls, checkpoint: Checkpoint) -> "NumeralsSeen":
-        return cls(**files.read_json(checkpoint.folder / NUMERALS))
+        return cls(**checkpoint.read_json(NUMERALS))
 
 
 def remember_numerals(checkpoint: Checkpoint, data: PreparedData) -> None:
@@ -39,7 +38,7 @@ def remember_numerals(checkpoint: Checkpoint, data: PreparedData) -> None:
         probabilities = np.round(confidences(model, Encoded.of(rows, encoder)).astype(float), 4)
         dev = list(zip((row.span_text() for row in rows), probabilities.tolist(), strict=True))
     content = {"train": dict(train.most_common()), "dev": dev}
-    files.write_json(checkpoint.folder / NUMERALS, content, indent=None)
+    checkpoint.write_json(NUMERALS, content)
 
 
 def _amounts(examples: Iterable[Example]) -> Iterable[Example]:

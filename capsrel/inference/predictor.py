@@ -1,19 +1,22 @@
 """From text to labels. Nothing here needs torch until a checkpoint is opened."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from capsrel import limits
 from capsrel.features.encoded import Encoded
 from capsrel.features.encoder import Encoder
 from capsrel.files import PathLike
 from capsrel.inference.exported import is_export, open_export
-from capsrel.readers import FORMATS, read_examples
-from capsrel.readers.decoding import Line
+from capsrel.readers import LINE_FORMATS, read_examples
+from capsrel.readers.decoding import TOO_LONG
+from capsrel.readers.faults import FirstFault, Line
+from capsrel.readers.options import Reading
 from capsrel.records import Example, Label, Span
 from capsrel.tasks import EXAGGERATION, RELATION, TASKS
 from capsrel.text.analysis import analyse, marks_amount
@@ -30,9 +33,11 @@ class Prediction:
     label: Label
     confidence: float
     """From 0 to 1, and not calibrated."""
+    offset: int = 0
+    """Where `text` starts in its document or line, if it is only a part."""
 
     def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return {key: value for key, value in vars(self).items() if key != "offset" or value}
 
 
 @dataclass(frozen=True)
@@ -49,19 +54,29 @@ class Predictor:
         """A prediction for each marked sentence; from a numeracy model, for each numeral."""
         texts = [texts] if isinstance(texts, str) else texts
         lines = [Line("The text", number, text) for number, text in enumerate(texts, 1)]
+        if long := next((line for line in lines if len(line.text) > limits.LINE_LENGTH), None):
+            raise long.fault(TOO_LONG)
         marked = next((line for line in lines if MARKER.search(line.text)), None)
         if marked and self.task != RELATION.name:
             raise marked.fault(
                 f"It has entity markers, but this is a model for {self.task}. "
                 "Name a relation checkpoint."
             )
-        read = FORMATS["marked" if self.task == RELATION.name else "text"]
-        return list(self._predict(read(lines, False)))
+        read = LINE_FORMATS["marked" if self.task == RELATION.name else "text"]
+        return list(self._predict(read(lines, Reading(faults=FirstFault(), labelled=False))))
 
-    def predict_file(self, path: PathLike, format: str | None = None) -> Iterator[Prediction]:
+    def predict_file(
+        self,
+        path: PathLike,
+        format: str | None = None,
+        *,
+        columns: Mapping[str, str] | None = None,
+        skip_bad: PathLike | None = None,
+    ) -> Iterator[Prediction]:
         """The same for a file, or "-" for standard input, streamed in input order."""
-        task = TASKS[self.task].reads
-        return self._predict(read_examples(path, task=task, format=format, labelled=False))
+        reading = Reading.of(format, columns, skip_bad)
+        reading = replace(reading, task=TASKS[self.task].reads, labelled=False)
+        return self._predict(read_examples(path, reading))
 
     def _predict(self, examples: Iterable[Example]) -> Iterator[Prediction]:
         judged = filter(marks_amount, examples) if self.task == EXAGGERATION.name else examples
@@ -69,9 +84,8 @@ class Predictor:
         while chunk := list(islice(remaining, _CHUNK)):
             scores = self._confidences(Encoded.of(analyse(chunk), self._encoder))
             best = zip(chunk, scores.argmax(1).tolist(), scores.max(1).tolist(), strict=True)
-            for example, index, confidence in best:
-                label = self.labels[index]
-                yield Prediction(example.id, example.text, example.spans, label, confidence)
+            for e, index, confidence in best:
+                yield Prediction(e.id, e.text, e.spans, self.labels[index], confidence, e.offset)
 
 
 def load(checkpoint: PathLike | None = None, *, device: str = "auto") -> Predictor:

@@ -1,56 +1,45 @@
 """Files to examples. The format is recognised from the content."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from capsrel.errors import CapsrelError
 from capsrel.files import PathLike
-from capsrel.readers.decoding import Line, read_lines, source_name
-from capsrel.readers.numeracy import read_numeracy
-from capsrel.readers.records import read_records
-from capsrel.readers.semeval import SENTENCE, read_marked, read_semeval
-from capsrel.readers.text import read_text
+from capsrel.readers import brat, delimited, lines, sheets
+from capsrel.readers.decoding import TextFile
+from capsrel.readers.layouts import LAYOUTS, read_records
+from capsrel.readers.objects import Objects, looks_like_json, read_objects
+from capsrel.readers.options import Reading
+from capsrel.readers.tables import table_records
+from capsrel.readers.unpacking import Unpacked, source_name, unpacked
 from capsrel.records import Example
 from capsrel.tasks import MAGNITUDE, RELATION
 from capsrel.text.markers import MARKER
 
-FORMATS: dict[str, Callable[[Iterable[Line], bool], Iterator[Example]]] = {
-    "semeval": read_semeval,
-    "marked": read_marked,
-    "text": read_text,
-    "numeracy": read_numeracy,
-    "records": read_records,
-}
-_SNIFFED_LINES = 20
-_JSON_RECORD = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"\w+":|$)')
-_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\]\s*$')
+LINE_FORMATS = {"semeval": lines.read_semeval, "marked": lines.read_marked, "text": lines.read_text}
+_TABLE_NAMES, _JSON_NAMES = ("csv", "tsv", "xlsx", "parquet"), ("json", "jsonl")
+FORMATS = (*LINE_FORMATS, *LAYOUTS, "brat", *_TABLE_NAMES, *_JSON_NAMES)
+_SNIFFED_LINES = 50
 
 
-def read_examples(
-    path: PathLike, *, task: str | None = None, format: str | None = None, labelled: bool = True
-) -> Iterator[Example]:
+def read_examples(path: PathLike, reading: Reading | None = None) -> Iterator[Example]:
     """Stream a file's examples. There is at least one, and all are of one task."""
-    name = source_name(path)
-    lines = read_lines(path)
-    head = list(islice(lines, _SNIFFED_LINES))
-    if not head:
-        raise CapsrelError(f"{name} is empty. Give a file with at least one record.")
-    format = format or _recognise(head, task)
-    if format not in FORMATS:
-        raise CapsrelError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
-
-    examples = FORMATS[format](chain(head, lines), labelled)
+    reading, name = reading or Reading(), source_name(path)
+    if reading.format not in (None, *FORMATS):
+        raise CapsrelError(
+            f"There is no format {reading.format!r}. Choose from: {', '.join(FORMATS)}."
+        )
+    examples = reading.faults.watching(name, _examples(path, reading))
     first = next(examples, None)
     if first is None:
         raise CapsrelError(
-            f"{name} holds no entity markers and no numerals. Mark entities with <e1>...</e1> and "
-            "<e2>...</e2>, or give lines with numbers in digits."
+            f"{name} holds no pair of entities and no numerals. Mark entities with <e1>...</e1> "
+            "and <e2>...</e2>, or give lines with numbers in digits."
         )
-    if task not in (None, task_of(first)):
+    if reading.task not in (None, task_of(first)):
         raise CapsrelError(
-            f"{name} holds {task_of(first)} data, but {task} data is needed. "
+            f"{name} holds {task_of(first)} data, but {reading.task} data is needed. "
             "Name another file, or a checkpoint or --task that fits this one."
         )
     return chain([first], examples)
@@ -60,16 +49,49 @@ def task_of(example: Example) -> str:
     return RELATION.name if len(example.spans) == 2 else MAGNITUDE.name
 
 
-def _recognise(head: list[Line], task: str | None) -> str:
-    start = "".join(line.text[:4096] for line in head)
-    if _JSON_START.match(start) or any(_JSON_RECORD.match(line.text) for line in head):
-        return "numeracy" if '"offset"' in start.lower() and '"spans"' not in start else "records"
-    marked = [line for line in head if MARKER.search(line.text)]
-    if any(SENTENCE.fullmatch(line.text) for line in marked):
-        return "semeval"
-    if {".csv", ".tsv"} & set(Path(head[0].source.lower()).suffixes):
+def _examples(path: PathLike, reading: Reading) -> Iterator[Example]:
+    may_be_brat = reading.format == "brat" or not (reading.format or reading.task == MAGNITUDE.name)
+    if may_be_brat and (annotations := brat.annotation_files(Path(path))):
+        yield from brat.read_brat(annotations, reading)
+        return
+    with unpacked(path) as source:
+        if source.kind == "text":
+            yield from _from_text(TextFile(source), reading)
+        else:
+            yield from read_records(source.name, _from_sheet(source, reading), reading)
+
+
+def _from_sheet(source: Unpacked, reading: Reading) -> Objects:
+    if reading.format in LINE_FORMATS:
+        raise CapsrelError(f"{source.name} is a table, and has no lines. Leave out --format.")
+    if source.kind == "parquet":
+        return sheets.parquet_records(source)
+    return table_records(sheets.excel_rows(source), reading)
+
+
+def _from_text(file: TextFile, reading: Reading) -> Iterator[Example]:
+    format, faults, head = reading.format, reading.faults, file.first_lines[:_SNIFFED_LINES]
+    if format in LINE_FORMATS:
+        return LINE_FORMATS[format](file.lines(faults), reading)
+    if not head and file.head_is_all:
+        raise CapsrelError(f"{file.name} is empty. Give a file with at least one record.")
+    if format == "brat" or (not format and head and brat.ENTITY.fullmatch(head[0])):
         raise CapsrelError(
-            f"{head[0].source} looks like a table, whose ids and labels would be read as text. "
-            "Save one text a line, or add --format text or --format marked to read it so."
+            f"{file.name} is not one of a brat pair. Name an .ann file that has its .txt beside "
+            "it, or a folder of them."
         )
-    return "marked" if marked or task == RELATION.name else "text"
+    if format in _JSON_NAMES or (format not in _TABLE_NAMES and looks_like_json(file)):
+        return read_records(file.name, read_objects(file, faults), reading)
+
+    is_table = bool(format or reading.columns or delimited.named_as_a_table(file))
+    delimiter = delimited.find_delimiter(file, reading, is_table)
+    headed = delimiter and delimited.has_header(file, delimiter, reading)
+    if not (format or reading.columns or headed) and lines.looks_like_semeval(
+        head, reading.labelled
+    ):
+        return lines.read_semeval(file.lines(faults), reading)
+    if delimiter:
+        rows = delimited.read_rows(file, delimiter, faults)
+        return read_records(file.name, table_records(rows, reading), reading)
+    marked = reading.task == RELATION.name or any(map(MARKER.search, head))
+    return LINE_FORMATS["marked" if marked else "text"](file.lines(faults), reading)

@@ -1,28 +1,21 @@
-"""Bytes to numbered lines. Every reader gets compression, encodings and line ends from here."""
+"""Bytes to numbered lines. Every reader gets its encodings and line ends from here."""
 
 import codecs
-import gzip
 import io
-import sys
-import zipfile
-import zlib
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import Any, NamedTuple
+from itertools import chain
 
-from capsrel.errors import CapsrelError
+from capsrel import limits
+from capsrel.errors import CapsrelError, warn
 from capsrel.files import PathLike
+from capsrel.readers.faults import Faults, FirstFault, Line
+from capsrel.readers.unpacking import Unpacked, unpacked
 
-STDIN = "-"
-
-
-class Line(NamedTuple):
-    source: str
-    number: int
-    text: str
-
-    def fault(self, message: object) -> CapsrelError:
-        return CapsrelError(f"{self.source}, line {self.number}: {message}")
+_BLOCK = 1 << 16
+_BOM = "\ufeff"
+_NOT_WESTERN = re.compile("[\udc80-\udcff]{4}")  # Western text seldom has four accents in a row
+TOO_LONG = f"It is longer than the limit of {limits.LINE_LENGTH:,} characters. Split it."
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -33,56 +26,67 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("capsrel-cp1252", _as_windows_1252)
 
 
-def source_name(path: PathLike) -> str:
-    return "standard input" if path == STDIN else str(path)
+class TextFile:
+    """It can be read once, as blocks or as lines. Its `head` may be looked at first."""
+
+    def __init__(self, source: Unpacked, keep_line_ends: bool = False) -> None:
+        if source.kind != "text":
+            raise CapsrelError(f"{source.name} is {source.kind}. Save it as text.")
+        self.name, self._stream = source.name, source.stream
+        start = self._stream.read(_BLOCK)
+        self._decoder = codecs.getincrementaldecoder(_encoding(self.name, start))("capsrel-cp1252")
+        self._line_ends = io.IncrementalNewlineDecoder(None, translate=not keep_line_ends)
+        self.head = self._decode(start).lstrip(_BOM)
+        self.head_is_all = len(start) < _BLOCK
+
+    @property
+    def first_lines(self) -> list[str]:
+        """Those of the head that are not blank, without one that is cut short."""
+        lines = [line for line in self.head.split("\n") if line.strip()]
+        return lines if self.head_is_all else lines[:-1] or lines
+
+    def blocks(self) -> Iterator[str]:
+        yield self.head
+        while content := self._stream.read(_BLOCK):
+            yield self._decode(content)
+        yield self._decode(b"")
+
+    def lines(self, faults: Faults, blank_too: bool = False) -> Iterator[Line]:
+        """Without their ends."""
+        number, rest, skipping = 1, "", False
+        for block in chain(self.blocks(), "\n"):
+            first, *others = block.split("\n")
+            rest = "" if skipping else rest + first
+            if len(rest) > limits.LINE_LENGTH:
+                faults.add(Line(self.name, number, rest[:200]), TOO_LONG, at_once=True)
+                rest, skipping = "", True
+            for following in others:
+                if blank_too or rest.strip():
+                    yield Line(self.name, number, rest.lstrip(_BOM))
+                number, rest, skipping = number + 1, following, False
+
+    def _decode(self, content: bytes) -> str:
+        text = self._line_ends.decode(self._decoder.decode(content, not content), not content)
+        if "\0" in text:
+            raise CapsrelError(f"{self.name} holds binary data. Save the file as UTF-8 text.")
+        return text
 
 
-def read_lines(path: PathLike) -> Iterator[Line]:
-    """The lines that are not blank, without their ends, streamed."""
-    name = source_name(path)
-    try:
-        with ExitStack() as stack:
-            stream = _unpacked(path, stack)
-            text = io.TextIOWrapper(stream, _encoding(stream.peek(4)), "capsrel-cp1252")
-            stack.callback(text.detach)  # or it would close standard input
-            for number, content in enumerate(text, 1):
-                line = Line(name, number, content.rstrip("\n").lstrip("\ufeff"))
-                if "\0" in content:
-                    raise line.fault("This is binary data. Save the file as UTF-8 text.")
-                if line.text.strip():
-                    yield line
-    except FileNotFoundError:
-        raise CapsrelError(f"{name} does not exist. Check the path.") from None
-    except IsADirectoryError:
-        raise CapsrelError(f"{name} is a folder. Name a file in it.") from None
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise CapsrelError(f"{name} cannot be read ({error}). Get a new copy of it.") from error
+def read_lines(path: PathLike, any_size: bool = False) -> Iterator[Line]:
+    """The lines that are not blank, streamed."""
+    with unpacked(path, any_size) as source:
+        yield from TextFile(source).lines(FirstFault())
 
 
-def _unpacked(path: PathLike, stack: ExitStack) -> Any:
-    stream: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(io.FileIO(path))
-    if not hasattr(stream, "peek"):
-        stream = io.BufferedReader(stream)
-    magic = stream.peek(4)
-    if magic.startswith(b"\x1f\x8b"):
-        return stack.enter_context(gzip.open(stream))
-    if magic.startswith(b"PK\x03\x04"):
-        archive = stack.enter_context(zipfile.ZipFile(stream))
-        members = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        if len(members) != 1:
-            raise CapsrelError(
-                f"{source_name(path)} is an archive of {len(members)} files. Unpack it and name "
-                "the one to read; save a spreadsheet or document as text."
-            )
-        return stack.enter_context(archive.open(members[0]))
-    return stream
-
-
-def _encoding(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+def _encoding(name: str, start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    if head[1:4:2] == b"\0\0":
+    if start[1:4:2] == b"\0\0":
         return "utf-16-le"
-    if head[0:3:2] == b"\0\0":
+    if start[0:3:2] == b"\0\0":
         return "utf-16-be"
+    if b"\0" not in start and _NOT_WESTERN.search(start.decode(errors="surrogateescape")):
+        warn(f"{name} seems to be neither Unicode nor Windows-1252. If so, save it as UTF-8.")
     return "utf-8"

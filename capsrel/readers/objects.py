@@ -1,49 +1,167 @@
-"""JSON objects, from an array or from JSON Lines, each with the line that it starts on."""
+"""JSON objects, one at a time: from an array, JSON Lines, or lines of Python literals."""
 
+import ast
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from capsrel.readers.decoding import Line
+from capsrel import limits
+from capsrel.readers.decoding import TextFile
+from capsrel.readers.faults import Faults, Line
 
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
-_MOST_LINES = 200  # of one pretty-printed object
+Objects = Iterator[tuple[Line, dict[str, Any]]]
+
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_START = re.compile(r"""[\s\[]*+\{\s*+(?:["“”][^"“”\n]*+["“”]|'[^'\n]*+')\s*+:|\s*\[\s*\]\s*$""")
+_RECORD_LINE = re.compile(r'^(?:\[ *)?\{ *(?:"\w+":|$)', re.MULTILINE)
+_PYTHON, _CURLY = re.compile(r"[\s\[]*+\{\s*'"), re.compile(r"[\s\[]*+\{\s*[“”]")
+# An object of arrays: FewRel's, with one for each relation, or a mere wrapper.
+_GROUPED = re.compile(rf'\s*\{{(?=\s*{_STRING}\s*:\s*\[\s*\{{\s*"(?:tokens|h|t)"\s*:\s*\[)')
+_WRAPPED = re.compile(r'\s*\{(?=\s*"(?:data|rows|records|examples|items)"\s*:\s*\[\s*\{)')
+_GAP = re.compile(r"[\s,\[\]\ufeff]*")
+_GROUP_NAME = re.compile(rf"({_STRING})\s*:\s*(?=\[)|\}}")
+_AHEAD = 4_096  # characters kept ready, so that no name or gap is seen in part
+_TOO_DEEP = f"it nests deeper than the limit of {limits.JSON_DEPTH}"
+_TOO_LARGE = f"a record is longer than the limit of {limits.RECORD_LENGTH:,} characters"
 
 
-def read_objects(lines: Iterable[Line]) -> Iterator[tuple[Line, dict[str, Any]]]:
-    """One object at a time, so that a 100 MB array never exists as Python objects."""
-    decode = json.JSONDecoder().raw_decode
-    unfinished: list[Line] = []
-    for line in lines:
-        text = "".join(part.text for part in unfinished) + line.text
-        position = _next_object(text, 0)
-        while position < len(text):
-            first = unfinished[0] if unfinished else line
+def looks_like_json(file: TextFile) -> bool:
+    deep = file.head.lstrip().startswith("[" * limits.JSON_DEPTH)
+    return bool(deep or _START.match(file.head) or _RECORD_LINE.search(file.head[:4_096]))
+
+
+def read_objects(file: TextFile, faults: Faults) -> Objects:
+    """Each with the line that it starts on."""
+    return _literals(file, faults) if _PYTHON.match(file.head) else _Scanner(file, faults).objects()
+
+
+class _Scanner:
+    """A window over the text, so that a 100 MB array is never in memory."""
+
+    def __init__(self, file: TextFile, faults: Faults) -> None:
+        self.file, self.faults, self.blocks = file, faults, file.blocks()
+        if _CURLY.match(file.head):  # as a word processor leaves it
+            self.blocks = (block.replace("“", '"').replace("”", '"') for block in self.blocks)
+        self.text, self.position, self.line, self.indent = "", 0, 1, ""
+        self.open_arrays = 0
+        self.decode = json.JSONDecoder().raw_decode
+
+    def objects(self) -> Objects:
+        self._extend()
+        grouped, group = _GROUPED.match(self.text), {}
+        if outer := grouped or _WRAPPED.match(self.text):
+            self._advance(outer.end())
+        while self._skip_gap():
+            if outer and not self.open_arrays:
+                if not (name := _GROUP_NAME.match(self.text, self.position)):
+                    raise self._here().fault(_invalid("only arrays of records may stand here"))
+                group = {"relation": json.loads(name[1])} if grouped and name[1] else {}
+                outer = outer if name[1] else None
+                self._advance(name.end())
+                continue
+            line = self._here()
             try:
-                content, end = decode(text, position)
-            except (ValueError, RecursionError) as error:
-                cut_short = isinstance(error, json.JSONDecodeError) and error.pos == len(text)
-                if len(unfinished) > _MOST_LINES:
-                    raise _invalid(first, f"a record has over {_MOST_LINES} lines") from None
-                if not cut_short:
-                    raise _invalid(first, getattr(error, "msg", "too large")) from None
-                unfinished.append(line if unfinished else line._replace(text=text[position:]))
+                content = self._object()
+            except ValueError as error:
+                self._reject(getattr(error, "msg", error))
+            else:
+                yield line, group | content
+        if self.open_arrays > 0 or outer:
+            self.faults.add(self._here(), "The file ends inside an array. Get a whole copy.")
+
+    def _object(self) -> dict[str, Any]:
+        while True:
+            try:
+                content, end = self.decode(self.text, self.position)
                 break
-            if not isinstance(content, dict):
-                raise _invalid(first, "a record must be an object")
-            yield first, content
-            unfinished = []
-            position = _next_object(text, end)
-    if unfinished:
-        raise _invalid(unfinished[0], "the file ends inside this record")
+            except RecursionError:
+                raise ValueError(_TOO_DEEP) from None
+            except json.JSONDecodeError as error:
+                if error.pos < len(self.text) - 10 and not error.msg.startswith("Unterminated"):
+                    raise
+                if len(self.text) - self.position > limits.RECORD_LENGTH:
+                    raise ValueError(_TOO_LARGE) from None
+                if not self._extend():
+                    raise ValueError("the file ends inside this record") from None
+        if end - self.position > limits.RECORD_LENGTH:
+            raise ValueError(_TOO_LARGE)
+        _check(content, may_be_deep=end - self.position > 2 * limits.JSON_DEPTH)
+        self._advance(end)
+        return content
+
+    def _reject(self, cause: object) -> None:
+        """Go on at the next line that opens a record as this one's did."""
+        opening = f"\n{self.indent}{{"
+        while (end := self.text.find(opening, self.position)) < 0:
+            if len(self.text) - self.position > limits.RECORD_LENGTH:
+                raise self._here().fault(_invalid(cause))
+            if not self._extend():
+                if self.open_arrays and "\n" not in self.text[self.position :].rstrip():
+                    raise self._here().fault(_invalid(cause))  # other records may follow unseen
+                end, self.open_arrays = len(self.text), 0
+                break
+        self.faults.add(self._here(), _invalid(cause), self.text[self.position : end])
+        self._advance(end)
+
+    def _skip_gap(self) -> bool:
+        """False at the end of the file."""
+        while True:
+            gap = _GAP.match(self.text, self.position)
+            assert gap is not None
+            self.open_arrays += gap[0].count("[") - gap[0].count("]")
+            if self.open_arrays > limits.JSON_DEPTH:
+                raise self._here().fault(_invalid(_TOO_DEEP))
+            if "\n" in gap[0]:
+                self.indent = gap[0].rpartition("\n")[2]
+            elif gap.start() == 0:
+                self.indent += gap[0][:_AHEAD] if gap[0].isspace() else ""
+            self._advance(gap.end())
+            if len(self.text) - self.position > _AHEAD or not self._extend():
+                return self.position < len(self.text)
+
+    def _extend(self) -> bool:
+        """At least double what is unread, so that retries cost linear time in all."""
+        parts = [self.text[self.position :]]
+        added = 0
+        while added <= len(parts[0]) and (block := next(self.blocks, None)) is not None:
+            parts.append(block)
+            added += len(block)
+        self.text, self.position = "".join(parts), 0
+        return added > 0
+
+    def _advance(self, position: int) -> None:
+        self.line += self.text.count("\n", self.position, position)
+        self.position = position
+
+    def _here(self) -> Line:
+        return Line(self.file.name, self.line, "")
 
 
-def _next_object(text: str, position: int) -> int:
-    gap = _BETWEEN_OBJECTS.match(text, position)
-    assert gap is not None
-    return gap.end()
+def _literals(file: TextFile, faults: Faults) -> Objects:
+    """`ast.literal_eval` builds constants, and calls nothing."""
+    for line in file.lines(faults):
+        try:
+            content = ast.literal_eval(line.text.strip().removesuffix(","))
+            records = content if isinstance(content, list) else [content]
+            for record in records:
+                _check(record, may_be_deep=True)
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            faults.add(line, "This is neither JSON nor a Python literal. Repair the record.")
+        else:
+            yield from ((line, record) for record in records)
 
 
-def _invalid(line: Line, cause: str) -> Exception:
-    return line.fault(f"The JSON cannot be read ({cause}). Repair or remove the record.")
+def _check(content: Any, may_be_deep: bool) -> None:
+    if not isinstance(content, dict):
+        raise ValueError("a record must be an object")
+    level: list[Any] = [content] if may_be_deep else []
+    for _ in range(limits.JSON_DEPTH):
+        values = (v for part in level for v in (part.values() if isinstance(part, dict) else part))
+        if not (level := [value for value in values if isinstance(value, dict | list | tuple)]):
+            return
+    raise ValueError(_TOO_DEEP)
+
+
+def _invalid(cause: object) -> str:
+    return f"The JSON cannot be read ({cause}). Repair or remove the record."

@@ -63,7 +63,9 @@ def evaluation_page(evaluation: "Evaluation", answered: "Answered") -> str:
         metric=metric_note(evaluation),
         headlines={
             name: (getattr(evaluation, key), *evaluation.intervals[key])
-            for key, name in _HEADLINES.items()
+            for key, name in sorted(
+                _HEADLINES.items(), key=lambda item: item[0] != evaluation.headline
+            )
             if key != "macro_f1_undirected" or evaluation.metric == OFFICIAL
         },
         confusion=_most_confused(evaluation.confusion),

@@ -36,8 +36,8 @@ class TrainingProgress:
         )
         self._bar.start()
 
-    def step(self) -> None:
-        self._bar.advance(self._task)
+    def step(self, count: int = 1) -> None:
+        self._bar.advance(self._task, count)
 
     def epoch(self) -> None:
         record = self._checkpoint.history[-1]

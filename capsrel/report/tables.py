@@ -56,17 +56,17 @@ def summary_view(summary: dict[str, Any]) -> Group:
 
 def scores_view(scores: Scores) -> Group:
     table = new_table("Class", "Precision", "Recall", "F1", "Support")
-    for name, row in scores.per_class.items():
-        table.add_row(
-            safe(name), *map(percent, (row.precision, row.recall, row.f1)), f"{row.support:,}"
-        )
+    for name, own in scores.per_class.items():
+        figures = map(percent, (own.precision, own.recall, own.f1))
+        table.add_row(safe(name), *figures, f"{own.support:,}")
     table.add_section()
     micro = scores.micro_precision, scores.micro_recall, scores.micro_f1
     macro = scores.macro_precision, scores.macro_recall, scores.macro_f1
-    table.add_row("micro", *map(percent, micro))
-    table.add_row("macro", *map(percent, macro), style="bold")
+    for name, row in (("micro", micro), ("macro", macro)):
+        table.add_row(name, *map(percent, row), style="bold" if name in scores.headline else "")
 
-    lines = [Text(f"Macro-F1 {percent(scores.macro_f1)} ({metric_note(scores)})", "bold")]
+    name, score = scores.headline[:5].title(), percent(getattr(scores, scores.headline))
+    lines = [Text(f"{name}-F1 {score} ({metric_note(scores)})", "bold")]
     if scores.metric == OFFICIAL and scores.macro_f1_undirected is not None:
         lines.append(Text(f"Macro-F1 {percent(scores.macro_f1_undirected)} (direction ignored)"))
     lines.append(Text(f"Accuracy {percent(scores.accuracy)} on {scores.examples:,} examples"))

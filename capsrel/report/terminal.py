@@ -28,7 +28,7 @@ def safe(text: object) -> str:
 def with_spans(text: str, spans: Sequence[Span], shades: Iterable[tuple[Span, float]] = ()) -> Text:
     """The text with its spans in brackets, and in colour where there is any."""
     edges = [(end, 0, "]") for _, end in spans] + [(start, 1, "[") for start, _ in spans]
-    shown = Text(safe(text))
+    shown = Text(safe(text).replace("\n", " "))
     for (start, end), colour in zip(spans, ("cyan", "magenta"), strict=False):
         shown.stylize(f"bold {colour}", start, end)
     for (start, end), shade in shades:  # from white to orange

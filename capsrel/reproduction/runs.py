@@ -99,7 +99,7 @@ class Runs:
         place: dict[str, Any] = {"output": folder, "device": self.device, "progress": self.progress}
         if not is_checkpoint(folder):
             options |= {"task": task, "model": model, "settings": settings}
-            train(data.prepared, **options, **place, force=True)
+            train(data.prepared, **options, **place)
         elif not open_checkpoint(folder).finished:
             train(data.prepared, resume=True, **place)
         return open_checkpoint(folder)

@@ -1,10 +1,11 @@
 """Score an answer file against a key."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from capsrel.errors import CapsrelError, warn
 from capsrel.files import PathLike
 from capsrel.readers.answers import read_answers
+from capsrel.readers.options import Reading
 from capsrel.scoring import score_labels
 from capsrel.scoring.counts import Scores
 from capsrel.scoring.semeval import OTHER, UNDIRECTED, is_semeval, lacks_directions
@@ -13,14 +14,25 @@ from capsrel.tasks import MAGNITUDE, find_task
 _FAULTS_SHOWN = 10
 
 
-def score(key: PathLike, answers: PathLike, *, task: str | None = None) -> Scores:
+def score(
+    key: PathLike,
+    answers: PathLike,
+    *,
+    task: str | None = None,
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_bad: PathLike | None = None,
+    null_label: str | None = None,
+) -> Scores:
     """Answers may come in any order. One that is missing counts as wrong.
 
     Without `task`, labels that all lie in 0 to 7 are taken for magnitudes.
+    `format` and `columns` are the key's, if it is a data file.
     """
-    gold = _labels_by_id(key)
+    reading = Reading.of(format, columns, skip_bad, null_label)
+    gold = _labels_by_id(key, reading)
     semeval = is_semeval(gold.values())
-    given = _labels_by_id(answers, ids=gold, semeval=semeval)
+    given = _labels_by_id(answers, Reading(faults=reading.faults), ids=gold, semeval=semeval)
 
     if task is None and {*gold.values(), *given.values()} <= set(map(str, MAGNITUDE.labels)):
         warn("The labels are scored as the eight magnitudes. If they are not, add --task relation.")
@@ -28,7 +40,9 @@ def score(key: PathLike, answers: PathLike, *, task: str | None = None) -> Score
     classes = [str(label) for label in find_task(task).labels] if task else []
     if classes and not set(gold.values()) <= set(classes):
         raise CapsrelError(f"{key} has labels that the {task} task lacks. Leave out --task.")
-    scores = score_labels(list(gold.values()), [given.get(name) for name in gold], classes)
+    scores = score_labels(
+        list(gold.values()), [given.get(name) for name in gold], classes, null_label
+    )
     if scores.unanswered:
         warn(f"{scores.unanswered} of the key's {len(gold)} examples have no answer.")
     if scores.metric == UNDIRECTED:
@@ -42,11 +56,11 @@ def score(key: PathLike, answers: PathLike, *, task: str | None = None) -> Score
 
 
 def _labels_by_id(
-    path: PathLike, ids: Container[str] | None = None, semeval: bool = False
+    path: PathLike, reading: Reading, ids: Container[str] | None = None, semeval: bool = False
 ) -> dict[str, str]:
     labels: dict[str, str] = {}
     faults = []
-    for line, name, label in read_answers(path):
+    for line, name, label in read_answers(path, reading):
         if name in labels:
             faults.append(line.fault(f"The id {name} appears twice. Keep one."))
         elif ids is not None and name not in ids:

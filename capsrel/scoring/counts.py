@@ -60,6 +60,11 @@ class Scores:
     """For SemEval's labels only."""
     null: str | None = None
 
+    @property
+    def headline(self) -> str:
+        """The score to quote. With TACRED's null class goes its micro-F1."""
+        return "micro_f1" if self.null == "no_relation" else "macro_f1"
+
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
 

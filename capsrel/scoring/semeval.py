@@ -5,30 +5,19 @@ from dataclasses import replace
 
 from capsrel.records import Label
 from capsrel.scoring.counts import Confusion, Scores, score_classes
-from capsrel.tasks import without_direction
+from capsrel.tasks import SEMEVAL_RELATIONS, without_direction
 
 OFFICIAL, UNDIRECTED = "semeval-official", "semeval-undirected"
 OTHER = "Other"
-RELATIONS = (
-    "Cause-Effect",
-    "Component-Whole",
-    "Content-Container",
-    "Entity-Destination",
-    "Entity-Origin",
-    "Instrument-Agency",
-    "Member-Collection",
-    "Message-Topic",
-    "Product-Producer",
-)
 
 
 def is_semeval(labels: Iterable[Label]) -> bool:
     relations = {without_direction(label) for label in labels} - {OTHER}
-    return bool(relations) and relations <= set(RELATIONS)
+    return bool(relations) and relations <= set(SEMEVAL_RELATIONS)
 
 
 def lacks_directions(labels: Iterable[Label | None]) -> bool:
-    return any(label in RELATIONS for label in labels)
+    return any(label in SEMEVAL_RELATIONS for label in labels)
 
 
 def score_semeval(gold: Sequence[Label], predicted: Sequence[Label | None]) -> Scores:
@@ -39,7 +28,7 @@ def score_semeval(gold: Sequence[Label], predicted: Sequence[Label | None]) -> S
     """
     gold_relations = [without_direction(label) for label in gold]
     predicted_relations = [label and without_direction(label) for label in predicted]
-    classes = [name for name in (*RELATIONS, OTHER) if name in gold_relations]
+    classes = [name for name in (*SEMEVAL_RELATIONS, OTHER) if name in gold_relations]
     undirected = score_classes(gold_relations, predicted_relations, classes, OTHER)
     if lacks_directions(gold) or lacks_directions(predicted):
         return replace(undirected, metric=UNDIRECTED, macro_f1_undirected=undirected.macro_f1)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from capsrel.records import Example, Span
 from capsrel.text.notation import magnitude, read_number
@@ -12,6 +13,7 @@ from capsrel.text.tagger import tag_sentences
 from capsrel.text.words import word_spans, words_at
 
 TARGET = "<TRT>"
+CROWDED, _PASSAGE = 200, 50  # numerals: in a line that is cut, and in each of its passages
 _HEADLINE_TOKEN = re.compile(r"\w+(?:&\w+)?|(?<=\w)['’]\w+|\S")
 
 
@@ -24,10 +26,24 @@ def analyse(examples: Sequence[Example]) -> list[Example]:
 
 def numeral_examples(line_id: str, line: str) -> Iterator[Example]:
     """One magnitude example for each numeral of a line."""
-    for count, numeral in enumerate(_valued_numerals(line), 1):
-        assert numeral.value is not None
-        span = (numeral.start, numeral.end)
-        yield Example(f"{line_id}.{count}", line, (span,), magnitude(numeral.value))
+    count = 0
+    for offset, passage in _passages(line):
+        for numeral in _valued_numerals(passage):
+            assert numeral.value is not None
+            count += 1
+            span, label = (numeral.start, numeral.end), magnitude(numeral.value)
+            yield Example(f"{line_id}.{count}", passage, (span,), label, offset=offset)
+
+
+def _passages(line: str) -> Iterator[tuple[int, str]]:
+    """Every example holds its text, so a crowded line would cost the square of its length."""
+    numerals = _valued_numerals(line)
+    cuts = [0]
+    if len(numerals) > CROWDED:
+        for place in range(_PASSAGE, len(numerals), _PASSAGE):
+            earliest, latest = numerals[place - 1].end, numerals[place].start
+            cuts.append(line.find(" ", earliest, latest) + 1 or latest)
+    return ((start, line[start:end]) for start, end in pairwise([*cuts, len(line)]))
 
 
 def marks_amount(example: Example) -> bool:

@@ -5,7 +5,7 @@ import re
 from capsrel.errors import CapsrelError
 from capsrel.records import Span
 
-MARKER = re.compile(r"<\s*(/?)\s*e([12])\s*>", re.IGNORECASE)
+MARKER = re.compile(r"<\s*+(/?)\s*+e([12])\s*+>", re.IGNORECASE)
 _HOW = "Mark each entity once, as in: The <e1>fire</e1> began with a <e2>spark</e2>."
 
 
@@ -22,7 +22,8 @@ def parse_markers(marked: str) -> tuple[str, tuple[Span, ...]]:
             raise CapsrelError(f"{marker} appears twice. {_HOW}")
         offsets[marker] = len(text)
     text += marked[consumed:]
-    return text, (_span(text, offsets, "e1"), _span(text, offsets, "e2"))
+    between_tags = [_span(text, offsets, name) for name in ("e1", "e2")]
+    return _without_padding(text, between_tags)
 
 
 def _span(text: str, offsets: dict[str, int], name: str) -> Span:
@@ -31,7 +32,28 @@ def _span(text: str, offsets: dict[str, int], name: str) -> Span:
         raise CapsrelError(f"There is no <{name}> marker. {_HOW}")
     if end is None or end < start:
         raise CapsrelError(f"<{name}> is never closed. Put </{name}> after the entity.")
-    entity = text[start:end]
-    if not entity.strip():
+    if not text[start:end].strip():
         raise CapsrelError(f"<{name}></{name}> holds no text. {_HOW}")
-    return end - len(entity.lstrip()), start + len(entity.rstrip())
+    return start, end
+
+
+def _without_padding(text: str, spans: list[Span]) -> tuple[str, tuple[Span, ...]]:
+    """Spaces just inside the tags go, as in "<e1> fire </e1>.", unless they alone part words."""
+    for index in range(len(spans)):
+        start, end = spans[index]
+        entity = text[start:end]
+        first, last = end - len(entity.lstrip()), start + len(entity.rstrip())
+        spans[index], padded = (first, last), start < first and last < end
+        for low, high, neighbour in (
+            (last, end, text[end : end + 1]),
+            (start, first, text[:start][-1:]),
+        ):
+            if low < high and (not neighbour.strip() or (padded and not neighbour.isalnum())):
+                text = text[:low] + text[high:]
+                spans = [(_moved(a, low, high), _moved(b, low, high)) for a, b in spans]
+    return text, tuple(spans)
+
+
+def _moved(offset: int, low: int, high: int) -> int:
+    """Where an offset is, once the characters from low to high are gone."""
+    return offset - (min(offset, high) - min(offset, low))

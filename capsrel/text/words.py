@@ -16,6 +16,7 @@ _TREEBANK_QUOTES = ("``", "''")
 _NEEDS_RULES = re.compile(
     r'[^a-zA-Z0-9 ,;:()?!".-]|--|[,:](?! )|\.(?!$)|(?i:cannot|gimme|gonna|gotta|lemme|wanna)'
 )
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u2e80-\ud7af\U00020000-\U0003ffff]")
 _SIMPLE_TOKEN = re.compile(r"[a-zA-Z0-9-]+|\S")
 
 
@@ -28,7 +29,7 @@ def _treebank() -> Callable[[str], list[str]]:
 
 def word_spans(text: str, entities: Iterable[Span] = ()) -> list[Span]:
     """The offsets of each token of a sentence."""
-    plain = _plain(text)
+    plain = plain_quotes(text)
     if _NEEDS_RULES.search(plain):
         spans = list(treebank_spans(plain))
     else:
@@ -53,9 +54,15 @@ def treebank_spans(text: str) -> Iterator[Span]:
 
 
 def words_at(text: str, spans: Iterable[Span]) -> list[str]:
-    plain = _plain(text)
+    plain = plain_quotes(text)
     return [plain[start:end] for start, end in spans]
 
 
-def _plain(text: str) -> str:
+def cuts_a_word(text: str, offset: int) -> bool:
+    """Never in a script that is written without spaces."""
+    pair = text[offset - 1 : offset + 1] if offset else ""
+    return len(pair) == 2 and pair.isalnum() and not _UNSPACED.search(pair)
+
+
+def plain_quotes(text: str) -> str:
     return text if text.isascii() else text.translate(_PLAIN_QUOTES)

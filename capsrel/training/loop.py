@@ -1,16 +1,19 @@
-"""Epochs, early stopping, and a checkpoint after each."""
+"""Epochs, early stopping, and saves from which a run goes on exactly."""
 
 import json
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from threading import Event
 
 import numpy as np
 import torch
 
-from capsrel.checkpoint import RESUME, WEIGHTS, Checkpoint, load_tensors, save_tensors
+from capsrel.checkpoint import RESUME, WEIGHTS, Checkpoint
 from capsrel.devices import flushing_denormals
 from capsrel.errors import CapsrelError
 from capsrel.features.batches import Batch
@@ -19,11 +22,21 @@ from capsrel.models.base import Model
 from capsrel.models.linear import BagOfWords
 from capsrel.report.progress import TrainingProgress
 from capsrel.scoring.counts import Scores
+from capsrel.training.interrupts import deferring_ctrl_c
 from capsrel.training.learner import Learner
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import Team
 
+State = dict[str, torch.Tensor]
 WARM_UP_STEPS = 300  # on small data the first epochs are too short to show progress
+SAVE_EVERY_SECONDS = 300  # within a long epoch
+
+
+class Paused(KeyboardInterrupt):
+    """Ctrl-C, once the run has been saved."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
 
 @dataclass
@@ -36,74 +49,102 @@ class Loop:
     team: Team
 
     def run(self, show_progress: bool) -> None:
-        self._resume()
+        midway = self._resume()
         steps = math.ceil(len(self.examples) / self.settings.batch_size)
         progress = TrainingProgress(self.checkpoint, steps, show_progress and self.team.leads)
         progress.start(len(self.examples), self.learner.device.type)
         try:
-            while not self._done(steps):
-                self._save(self._epoch(progress))
-                progress.epoch()
+            # A team saves only between epochs, where all its members' randomness is known.
+            with deferring_ctrl_c() if self.team.size == 1 else nullcontext(Event()) as ctrl_c:
+                while not self._done(steps):
+                    self._finish_epoch(self._epoch(midway, ctrl_c, progress))
+                    progress.epoch()
+                    midway = {}
         finally:
             progress.stop()
 
-    def _epoch(self, progress: TrainingProgress) -> dict[str, float]:
+    def _epoch(self, midway: State, ctrl_c: Event, progress: TrainingProgress) -> dict[str, float]:
         started = time.perf_counter()
-        record = {"epoch": len(self.checkpoint.history) + 1, "loss": self._learn(progress)}
-        if not math.isfinite(record["loss"]):
-            raise CapsrelError(
-                f"The loss became {record['loss']} in epoch {record['epoch']}; "
-                f"{self.checkpoint.folder} is as it was before. Start a new run with a lower "
-                "--learning-rate."
-            )
+        loss = self._learn(midway, ctrl_c, progress)
+        record = {"epoch": len(self.checkpoint.history) + 1, "loss": loss}
         if self.score_dev:
             record |= _dev(self.team.from_leader(partial(self.score_dev, self.learner.average)))
         return record | {"seconds": round(time.perf_counter() - started, 2)}
 
-    def _learn(self, progress: TrainingProgress) -> float:
+    def _learn(self, midway: State, ctrl_c: Event, progress: TrainingProgress) -> float:
         # Randomness depends on the seed and the epoch alone, so a resumed run repeats it.
         rng = np.random.default_rng([self.settings.seed, len(self.checkpoint.history)])
         torch.manual_seed(rng.integers(1 << 30) + self.team.rank)
         examples = self.examples.cropped(self.settings.crop, rng)
-        total = torch.zeros((), device=self.learner.device)
+        batches = examples.shuffled_batches(self.settings.batch_size, rng)
+        first, total = 0, torch.zeros((), device=self.learner.device)
+        if midway:
+            first = int(midway["batches"])
+            total += midway["loss"].item() * self.team.leads
+            torch.set_rng_state(midway["random"])
+            progress.step(first)
+
+        save_at = time.monotonic() + SAVE_EVERY_SECONDS if self.team.size == 1 else math.inf
         with flushing_denormals():
-            for joint in examples.shuffled_batches(self.settings.batch_size, rng):
+            for done, joint in enumerate(batches[first:], first + 1):
                 rows, weight = self.team.share(joint)
                 targets = torch.from_numpy(examples.targets[rows])
-                loss = self.learner.step(Batch.of(examples, rows), targets, weight)
-                total += loss * len(joint)
+                total += self.learner.step(Batch.of(examples, rows), targets, weight) * len(joint)
                 progress.step()
+                if (paused := ctrl_c.is_set()) or time.monotonic() > save_at:
+                    self._check_finite(total.item())
+                    self._save(batches=torch.tensor(done), loss=total, random=torch.get_rng_state())
+                    save_at = time.monotonic() + SAVE_EVERY_SECONDS
+                    if paused:
+                        raise Paused(self.checkpoint.folder)
         self.learner.update_average()
-        return self.team.sum(total).item() / len(self.examples)
+        return self._check_finite(self.team.sum(total).item() / len(self.examples))
+
+    def _check_finite(self, loss: float) -> float:
+        if math.isfinite(loss) and all(p.isfinite().all() for p in self.learner.model.parameters()):
+            return loss
+        checkpoint = self.checkpoint
+        kept = f" {checkpoint.folder} keeps epoch {checkpoint.best_epoch}, the best."
+        raise CapsrelError(
+            f"The loss became nan in epoch {len(checkpoint.history) + 1}."
+            f"{kept if checkpoint.history else ''} Start a new run with a lower --learning-rate."
+        )
 
     def _done(self, steps_per_epoch: int) -> bool:
         epochs = len(self.checkpoint.history)
         waiting_since = max(self.checkpoint.best_epoch, WARM_UP_STEPS // steps_per_epoch)
         return epochs >= min(self.settings.epochs, waiting_since + self.settings.patience)
 
-    def _save(self, record: dict[str, float]) -> None:
-        """In this order, a run that is killed at any point repeats at most one epoch."""
+    def _finish_epoch(self, record: dict[str, float]) -> None:
         checkpoint = self.checkpoint
         checkpoint.history.append(record)
         checkpoint.best_epoch = _best_epoch(checkpoint.history)
-        if not self.team.leads:
-            return
-        if checkpoint.best_epoch == record["epoch"]:
-            save_tensors(checkpoint.folder / WEIGHTS, self.learner.average.state_dict())
-        history = torch.tensor(list(json.dumps(checkpoint.history).encode()), dtype=torch.uint8)
-        save_tensors(checkpoint.folder / RESUME, self.learner.state() | {"history": history})
-        checkpoint.save()
+        if self.team.leads:
+            if checkpoint.best_epoch == record["epoch"]:
+                checkpoint.write_tensors(WEIGHTS, self.learner.average.state_dict())
+            self._save()
 
-    def _resume(self) -> None:
-        checkpoint, path = self.checkpoint, self.checkpoint.folder / RESUME
+    def _save(self, **midway: torch.Tensor) -> None:
+        """After the weights, and in this order, a run may be killed at any point."""
+        history = json.dumps(self.checkpoint.history).encode()
+        state = self.learner.state() | {"history": torch.tensor(list(history), dtype=torch.uint8)}
+        state |= {f"midway.{name}": tensor for name, tensor in midway.items()}
+        self.checkpoint.write_tensors(RESUME, state)
+        self.checkpoint.save()
 
-        def saved() -> dict[str, torch.Tensor]:
-            return load_tensors(path) if checkpoint.history or path.exists() else {}
+    def _resume(self) -> State:
+        """Returns how far an unfinished epoch got, if one was saved."""
+        checkpoint = self.checkpoint
+
+        def saved() -> State:
+            begun = checkpoint.history or (checkpoint.folder / RESUME).exists()
+            return checkpoint.read_tensors(RESUME) if begun else {}
 
         if state := self.team.from_leader(saved):
             self.learner.restore(state)
             checkpoint.history = json.loads(state["history"].numpy().tobytes())
             checkpoint.best_epoch = _best_epoch(checkpoint.history)
+        return {k.removeprefix("midway."): v for k, v in state.items() if k.startswith("midway.")}
 
 
 def fit_once(
@@ -115,7 +156,7 @@ def fit_once(
     """The single epoch of a model that fits itself."""
     started = time.perf_counter()
     record = {"epoch": 1, "loss": model.fit(examples)}
-    save_tensors(checkpoint.folder / WEIGHTS, model.state_dict())
+    checkpoint.write_tensors(WEIGHTS, model.state_dict())
     record |= _dev(score_dev(model)) if score_dev else {}
     return record | {"seconds": round(time.perf_counter() - started, 2)}
 
@@ -126,6 +167,6 @@ def _dev(scores: Scores) -> dict[str, float]:
 
 def _best_epoch(history: list[dict[str, float]]) -> int:
     """By micro plus macro F1 on dev, since one rare class can swing macro F1 alone."""
-    if "dev_macro_f1" not in history[0]:
+    if not history or "dev_macro_f1" not in history[0]:
         return len(history)
     return int(max(history, key=lambda r: r["dev_micro_f1"] + r["dev_macro_f1"])["epoch"])

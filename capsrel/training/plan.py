@@ -1,6 +1,7 @@
 """A training request as a checkpoint: a new one, or the one to go on with."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,11 @@ from capsrel.features.encoder import CONTEXT
 from capsrel.features.vectors import build_table
 from capsrel.features.vocabulary import Vocabulary, count_words
 from capsrel.files import PathLike
-from capsrel.inference.exported import is_export
 from capsrel.models import default_model, find_model
 from capsrel.models.base import Network
 from capsrel.tasks import EXAGGERATION, find_task
 from capsrel.text.distortion import Distortion
+from capsrel.training.destination import check_destination, keeping_the_last
 from capsrel.training.settings import DEFAULTS, TrainingSettings
 
 
@@ -36,8 +37,10 @@ class Request:
     training: dict[str, Any]
 
 
-def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoint, PreparedData]:
-    """Write a checkpoint that has everything but weights."""
+def begin(
+    request: Request, output: Path | None, force: bool, run: ExitStack
+) -> tuple[Checkpoint, PreparedData]:
+    """Write a checkpoint that has everything but weights. Its folder is ours while `run` lasts."""
     data = open_prepared(request.data, request.task and find_task(request.task).reads)
     task = find_task(request.task or data.task)
     if data.task != task.reads:
@@ -54,19 +57,16 @@ def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoin
     if settings.vectors and "word_size" in request.model_config:
         raise CapsrelError("--vectors fixes word_size. Leave out one of them.")
     if output is not None:
-        _check_destination(output, force)
+        check_destination(output, force)
 
     vocabulary, table = _words(data, settings)
     if table is not None:
         config = config.updated({"word_size": table.size(1)})
 
     folder = output or files.new_numbered_folder("model")
-    for name in checkpoints.FILES:
-        (folder / name).unlink(missing_ok=True)
-    files.write_json(folder / checkpoints.VOCABULARY, vocabulary.words, indent=None)
-    if table is not None:
-        checkpoints.save_tensors(folder / checkpoints.VECTORS, {"vectors": table})
-    path = _relative(data.folder, folder)
+    run.enter_context(files.locked(folder))
+    check_destination(folder, force)  # again, in case another run has got there first
+    source = {"name": data.name, "hash": data.hash, "sample": data.sample, "null": data.null}
     checkpoint = Checkpoint(
         folder,
         task=task.name,
@@ -74,20 +74,38 @@ def begin(request: Request, output: Path | None, force: bool) -> tuple[Checkpoin
         model_config=asdict(config),
         labels=list(task.labels) or _trained_labels(data),
         preprocessing={"context": CONTEXT, "distortion": distortion and asdict(distortion)},
-        data={"name": data.name, "hash": data.hash, "sample": data.sample, "path": path},
+        data=source | {"path": _relative(data.folder, folder)},
         training=asdict(settings),
     )
-    checkpoint.save()
-    return checkpoint, data
+    run.enter_context(keeping_the_last(folder))
+    with files.replacing_together(folder, last=checkpoints.CONFIG) as scratch:
+        draft = replace(checkpoint, folder=scratch)
+        draft.write_json(checkpoints.VOCABULARY, vocabulary.words)
+        if table is not None:
+            draft.write_tensors(checkpoints.VECTORS, {"vectors": table})
+        draft.save()
+    return replace(draft, folder=folder), data
 
 
 def settings_for(task: str, model: str, given: dict[str, Any]) -> TrainingSettings:
     return replace(DEFAULTS[task], **find_model(task, model).training_defaults | given)
 
 
-def resume(request: Request, output: Path | None) -> tuple[Checkpoint, PreparedData]:
+def resume(
+    request: Request, output: Path | None, run: ExitStack
+) -> tuple[Checkpoint, PreparedData]:
     """Reopen a run. Only the number of epochs and the patience may change."""
-    checkpoint = checkpoints.find_checkpoint(output, trained=False)
+    saved_nothing = not (
+        (output / checkpoints.CONFIG).exists() if output else any(checkpoints.own_checkpoints())
+    )
+    if saved_nothing and any(vars(request).values()):  # as when it was killed in its first moments
+        warn("There is nothing to resume, so the run starts from the beginning.")
+        return begin(request, output, False, run)
+    folder = checkpoints.find_checkpoint(output, trained=False).folder
+    if folder in checkpoints.BUILTIN.values():
+        raise CapsrelError(f"{output} cannot be resumed. Start a new run without --resume.")
+    run.enter_context(files.locked(folder))
+    checkpoint = checkpoints.open_checkpoint(folder)
     data = open_prepared(request.data or checkpoint.data_folder)
     typed = asdict(checkpoint.config.updated(request.model_config))
     asked = {"data": data.hash[:12], "task": request.task, "model": request.model}
@@ -123,18 +141,6 @@ def _distortion(settings: dict[str, Any], wanted: bool) -> Distortion | None:
     if settings and not wanted:
         raise CapsrelError("--factor and --protocol are for detectors. Add --task exaggeration.")
     return Distortion(**settings) if wanted else None
-
-
-def _check_destination(folder: Path, force: bool) -> None:
-    if is_export(folder):
-        raise CapsrelError(f"{folder} holds an export. Choose another -o.")
-    if not force and checkpoints.is_checkpoint(folder):
-        earlier = checkpoints.open_checkpoint(folder)
-        state, way_on = ("a finished", "") if earlier.finished else ("an unfinished", "--resume, ")
-        raise CapsrelError(
-            f"{folder} holds {state} checkpoint. Use {way_on}another -o, or --force to replace it."
-        )
-    files.refuse_to_overwrite((folder / name for name in checkpoints.FILES), force)
 
 
 def _words(

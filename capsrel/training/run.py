@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from capsrel.records import Example
 from capsrel.scoring.counts import Scores
 from capsrel.tasks import MAGNITUDE
 from capsrel.training import plan
+from capsrel.training.destination import forget_the_last
 from capsrel.training.learner import Learner
 from capsrel.training.loop import Loop, fit_once
 from capsrel.training.settings import TrainingSettings
@@ -87,9 +89,13 @@ def train(
         ),
     )
     folder = None if output is None else Path(output)
-    with joined(place) as team:
+    with joined(place) as team, ExitStack() as run:
         checkpoint, prepared = team.from_leader(
-            lambda: plan.resume(request, folder) if resume else plan.begin(request, folder, force)
+            lambda: (
+                plan.resume(request, folder, run)
+                if resume
+                else plan.begin(request, folder, force, run)
+            )
         )
         if data is not None:  # each machine may keep its copy in another place
             prepared = replace(prepared, folder=Path(data))
@@ -107,6 +113,7 @@ def _finish(checkpoint: Checkpoint, data: PreparedData) -> None:
         remember_numerals(checkpoint, data)
     checkpoint.finished = True
     checkpoint.save()
+    forget_the_last(checkpoint.folder)
 
 
 def _fit(

@@ -1,0 +1,132 @@
+"""What would spoil a result, though every record is sound."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from capsrel.records import Example
+from capsrel.tasks import NULL_LABELS, null_label
+from capsrel.text.words import cuts_a_word
+
+_LIKE_NULL = {"other", "norelation", "na", "none", "null", "nil", "negative", "unrelated"}
+_SHOWN = 3
+_FEWEST_FOR_A_PATTERN = 10
+
+
+def doubts(splits: dict[str, list[Example]], null: str | None) -> Iterator[str]:
+    """A warning for each. `null` is the null class, if the user has named it."""
+    yield from _copies(splits)
+    yield from _unseen_labels(splits)
+    if len(splits["train"][0].spans) == 2:
+        pairs = _pairs(example for examples in splits.values() for example in examples)
+        labels = sorted(pairs.label.unique())
+        yield from _conflicts(pairs)
+        yield from _spellings(labels)
+        yield from _null_class(labels, null)
+        yield from _telling_order(pairs, null_label(labels) if null is None else null)
+        yield from _slipped_offsets(pairs)
+
+
+def _pairs(examples: Iterable[Example]) -> Any:
+    import pandas
+
+    rows = [
+        (e.id, e.text, e.spans, e.label, e.spans[1] < e.spans[0], _cuts_a_word(e)) for e in examples
+    ]
+    return pandas.DataFrame(
+        rows, columns=["id", "text", "spans", "label", "tail_first", "cut"], dtype=object
+    )
+
+
+def _cuts_a_word(example: Example) -> bool:
+    return any(cuts_a_word(example.text, edge) for span in example.spans for edge in span)
+
+
+def _copies(splits: dict[str, list[Example]]) -> Iterator[str]:
+    for held, earlier in (("dev", ["train"]), ("test", ["train", "dev"])):
+        texts = {example.text for name in earlier for example in splits[name]}
+        if copies := [example.id for example in splits[held] if example.text in texts]:
+            yield (
+                f"{len(copies):,} of the {len(splits[held]):,} {held} examples are copies of a "
+                f"text in {' or '.join(earlier)} (ids {_some(copies)}), which flatters their "
+                "score. Remove them, or let capsrel make the split."
+            )
+
+
+def _unseen_labels(splits: dict[str, list[Example]]) -> Iterator[str]:
+    trained = {example.label for example in splits["train"]}
+    for held in ("dev", "test"):
+        if unseen := sorted({example.label for example in splits[held]} - trained, key=str):
+            yield (
+                f"These {held} labels are never seen in training, so they will score 0: "
+                f"{_some(unseen)}. Check their spelling, or add training examples."
+            )
+
+
+def _conflicts(pairs: Any) -> Iterator[str]:
+    repeated = pairs[pairs.duplicated(["text", "spans"], keep=False)]
+    groups = repeated.groupby(["text", "spans"], sort=False)
+    if conflicts := [group for _, group in groups if group.label.nunique() > 1]:
+        first = conflicts[0].drop_duplicates("label")
+        yield (
+            f"Pairs with two labels: {len(conflicts):,}. The first is {_some(first.label)} "
+            f"(ids {_some(first.id)}). A model gives one, so keep one."
+        )
+
+
+def _spellings(labels: list[str]) -> Iterator[str]:
+    alike = defaultdict(list)
+    for label in labels:
+        alike["".join(unicodedata.normalize("NFKC", label).casefold().split())].append(label)
+    for spellings in (some for some in alike.values() if len(some) > 1):
+        yield (
+            f"These labels differ only in case or spacing, and count as different classes: "
+            f"{_some(spellings)}. Spell them alike."
+        )
+
+
+def _null_class(labels: list[str], named: str | None) -> Iterator[str]:
+    if named and named not in labels:
+        yield f"No example has the null label {named!r}. The labels are {_some(labels)}."
+    like = [name for name in labels if "".join(filter(str.isalnum, name.lower())) in _LIKE_NULL]
+    if named is None and like and (len(like) > 1 or like[0] not in NULL_LABELS):
+        null = null_label(labels)
+        yield (
+            f"{_some(like)} may mean no relation, and the scores will leave out "
+            f"{repr(null) if null else 'no class'}. Name the null class with --null-label."
+        )
+
+
+def _telling_order(pairs: Any, null: str | None) -> Iterator[str]:
+    """As where the entities were swapped to suit the label: new text will not be so arranged."""
+    tail_first = pairs.tail_first.astype(float)
+    by_label = tail_first.groupby(pairs.label).agg(["mean", "size"])
+    recurring = by_label[by_label["size"] > 1]
+    usual = recurring["mean"].round()
+    exceptions = ((recurring["mean"] - usual).abs() * recurring["size"]).sum()
+    seen = recurring["size"].sum()
+    fixed = seen >= _FEWEST_FOR_A_PATTERN and usual.nunique() > 1 and exceptions <= 0.01 * seen
+
+    unrelated, related = tail_first[pairs.label == null], tail_first[pairs.label != null]
+    one_way = len(unrelated) >= 2 * _FEWEST_FOR_A_PATTERN and unrelated.nunique() == 1
+    if fixed or (one_way and (related != unrelated.iloc[0]).mean() > 0.2):
+        yield (
+            "The order of the entities gives the label away: "
+            f"{'each label' if fixed else repr(null)} always has the same one first. A model will "
+            "learn that and score too well. Choose the head without looking at the label."
+        )
+
+
+def _slipped_offsets(pairs: Any) -> Iterator[str]:
+    cut = pairs[pairs.cut.astype(bool)]
+    if len(cut) > 0.05 * len(pairs):
+        yield (
+            f"In {len(cut):,} of {len(pairs):,} examples an entity starts or ends inside a word "
+            f"(ids {_some(cut.id)}). Check that offsets count from 0, and leave out the end."
+        )
+
+
+def _some(items: Iterable[object]) -> str:
+    listed = [repr(item) for item in items]
+    return ", ".join(listed[:_SHOWN]) + ", ..." * (len(listed) > _SHOWN)

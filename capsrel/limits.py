@@ -1,0 +1,21 @@
+"""The most that capsrel reads. Each lies far above real use, and keeps a refusal quick."""
+
+LINE_LENGTH = 1_000_000
+"""Characters in a line, a cell or a document."""
+RECORD_LENGTH = 4_000_000
+"""Characters in one JSON record. An array of records may be any length, even on one line."""
+JSON_DEPTH = 100
+ENTITIES_IN_A_SENTENCE = 64
+"""Their pairs grow with the square."""
+UNPACKED_BYTES = 2 << 30
+_PACKING_RATIO, _ALWAYS_UNPACKED = 200, 32 << 20
+
+
+def unpacks_too_far(packed: int, unpacked: int) -> bool:
+    return unpacked > min(UNPACKED_BYTES, max(_ALWAYS_UNPACKED, _PACKING_RATIO * packed))
+
+
+UNPACKING = (
+    f"{UNPACKED_BYTES >> 30} GB, or beyond {_ALWAYS_UNPACKED >> 20} MB, "
+    f"{_PACKING_RATIO} times the packed size"
+)

@@ -1,0 +1,102 @@
+"""A path to its bytes: standard input, gzip and zip. Nothing is ever extracted to a name."""
+
+import gzip
+import io
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, Literal, NamedTuple
+
+from capsrel import limits
+from capsrel.errors import CapsrelError
+from capsrel.files import PathLike
+
+STDIN = "-"
+_GZIP, _ZIP, _PARQUET, _OLD_OFFICE = b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0"
+
+
+class Unpacked(NamedTuple):
+    name: str
+    kind: Literal["text", "xlsx", "parquet"]
+    stream: Any
+
+
+def source_name(path: PathLike) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+@contextmanager
+def unpacked(path: PathLike, any_size: bool = False) -> Iterator[Unpacked]:
+    name = source_name(path)
+    with ExitStack() as stack:
+        try:
+            stream = sys.stdin.buffer if path == STDIN else stack.enter_context(io.FileIO(path))
+        except FileNotFoundError:
+            raise CapsrelError(f"{name} does not exist. Check the path.") from None
+        except IsADirectoryError:
+            raise CapsrelError(f"{name} is a folder. Name a file in it.") from None
+        except OSError as error:
+            raise CapsrelError(f"{name} cannot be opened ({error}). Check the path.") from error
+        try:
+            yield _by_content(name, stream, stack, any_size)
+        except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+            raise unreadable(name, error) from error
+
+
+def unreadable(name: str, cause: object) -> CapsrelError:
+    return CapsrelError(f"{name} cannot be read ({cause}). Get a new copy of it.")
+
+
+def check_size(name: str, packed: int, size: int) -> None:
+    if limits.unpacks_too_far(packed, size):
+        raise CapsrelError(
+            f"{name} unpacks to more than the limit of {limits.UNPACKING}. "
+            "If you trust it, unpack it yourself, or save it as plain text."
+        )
+
+
+def _by_content(name: str, stream: Any, stack: ExitStack, any_size: bool) -> Unpacked:
+    stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+    magic = stream.peek(8)
+    if magic.startswith(_OLD_OFFICE):
+        raise CapsrelError(f"{name} is an old or locked Office file. Save it as xlsx or CSV.")
+    if not magic.startswith((_GZIP, _ZIP, _PARQUET)):
+        return Unpacked(name, "text", stream)
+    if not stream.seekable():
+        piped, stream = stream, stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(piped, stream)
+        stream.seek(0)
+    if magic.startswith(_PARQUET):
+        return Unpacked(name, "parquet", stream)
+    if magic.startswith(_ZIP):
+        return _from_zip(name, stream, stack, any_size)
+    if not any_size:  # a first pass, far quicker than parsing, since gzip states no true size
+        with gzip.open(stream) as trial:
+            while trial.read(1 << 20):
+                check_size(name, stream.tell(), trial.tell())
+        stream.seek(0)
+    return Unpacked(name, "text", stack.enter_context(gzip.open(stream)))
+
+
+def _from_zip(name: str, stream: Any, stack: ExitStack, any_size: bool) -> Unpacked:
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    members = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
+    if not any_size:  # zipfile never gives more than a member's stated size
+        check_size(name, stream.seek(0, io.SEEK_END), sum(m.file_size for m in members))
+    if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+        raise CapsrelError(f"{name} is packed in an unusual way. Unpack it yourself.")
+    if "xl/workbook.xml" in archive.namelist():
+        return Unpacked(name, "xlsx", stream)
+    if len(members) != 1:
+        raise CapsrelError(
+            f"{name} is an archive of {len(members)} files. Unpack it and name the file or folder "
+            "to read; save a document as text, and a spreadsheet as xlsx or CSV."
+        )
+    try:
+        return Unpacked(name, "text", stack.enter_context(archive.open(members[0])))
+    except RuntimeError:
+        raise CapsrelError(f"{name} needs a password. Unpack it yourself.") from None
