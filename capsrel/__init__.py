@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from capsrel.scoring.answers import score
     from capsrel.training.run import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CapsrelError",
     "CapsrelWarning",

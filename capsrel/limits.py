@@ -7,6 +7,8 @@ RECORD_LENGTH = 4_000_000
 JSON_DEPTH = 100
 ENTITIES_IN_A_SENTENCE = 64
 """Their pairs grow with the square."""
+PAIR_DISTANCE = 20_000
+"""Characters from one entity of a document to the other. Each pair holds a copy of them."""
 UNPACKED_BYTES = 2 << 30
 _PACKING_RATIO, _ALWAYS_UNPACKED = 200, 32 << 20
 

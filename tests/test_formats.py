@@ -2,11 +2,12 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
 import writers
-from helpers import marked, read, write
+from helpers import ROOT, marked, read, write
 
 from capsrel import CapsrelError, CapsrelWarning
 from capsrel.readers import read_examples
@@ -184,3 +185,16 @@ def test_a_python_literal_is_never_run():
     with pytest.raises(CapsrelError, match="line 1: This is neither JSON nor a Python literal"):
         read("{'token': open('ran', 'w')}")
     assert not Path("ran").exists()
+
+
+MANUAL = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), re.findall(r"(?s)### `(.*?)`.*?```\w+\n(.*?)```", MANUAL)
+)
+@pytest.mark.parametrize("named", [False, True])
+def test_the_manuals_examples(name, content, named):
+    write("in.txt", "The fire began with a spark.")
+    first = read(content, "in.ann" if name == "brat" else "in", format=name if named else None)[0]
+    assert marked(first) in [("fire", "spark", "caused_by"), ("4.5", 1)]

@@ -95,6 +95,7 @@ def test_numeracy_600k(save):
         (json.dumps([TITLE | {"offset": 5}]), "Record 4 has '5 ' at offset 5"),
         (json.dumps([TITLE | {"magnitude": 8}]), "classes 0 to 7"),
         (json.dumps([{"id": 1, "offset": 0, "length": 1}]), "join it by UNIQUE_STORY_INDEX"),
+        ('{"P\x11":[{"tokens":["a"]}]}', "line 1: The JSON cannot be read"),  # found by fuzzing
         (json.dumps([TITLE])[:-9], "line 1: The JSON cannot be read"),
         (json.dumps([TITLE], indent=1)[:-4], "line 2: .* ends inside this record"),
         ('{"text": "ab", "spans": [[0, 1], [1, 3]], "label": "x"}', "gives 'b'"),

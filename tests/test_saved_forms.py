@@ -71,6 +71,12 @@ def test_between_tabs_a_quote_may_be_plain_text():
     assert [e.text for e in read("\n".join(lines))] == ['"Go," said A to B', '"C D', 'E F"']
 
 
+@pytest.mark.parametrize("delimiter", ",;")
+def test_a_directed_label_needs_no_quotes(delimiter):
+    [example] = read(f"Part-Whole(e1,e2){delimiter}The <e1>a</e1> of <e2>b</e2>")
+    assert (example.text, example.label) == ("The a of b", "Part-Whole(e1,e2)")
+
+
 def test_prose_with_commas_is_no_table():
     lines = ["Well, the <e1>a</e1> hit <e2>b</e2>", "Yes, <e1>c</e1> has 1,200 <e2>d</e2>"]
     assert [e.text[:4] for e in read("\n".join(lines), labelled=False)] == ["Well", "Yes,"]

@@ -36,6 +36,7 @@ class TextFile:
         start = self._stream.read(_BLOCK)
         self._decoder = codecs.getincrementaldecoder(_encoding(self.name, start))("capsrel-cp1252")
         self._line_ends = io.IncrementalNewlineDecoder(None, translate=not keep_line_ends)
+        self._line = 1
         self.head = self._decode(start).lstrip(_BOM)
         self.head_is_all = len(start) < _BLOCK
 
@@ -68,7 +69,9 @@ class TextFile:
     def _decode(self, content: bytes) -> str:
         text = self._line_ends.decode(self._decoder.decode(content, not content), not content)
         if "\0" in text:
-            raise CapsrelError(f"{self.name} holds binary data. Save the file as UTF-8 text.")
+            line = Line(self.name, self._line + text.count("\n", 0, text.index("\0")), "")
+            raise line.fault("This is binary data. Save the file as UTF-8 text.")
+        self._line += text.count("\n")
         return text
 
 

@@ -15,7 +15,8 @@ from capsrel.readers.options import Reading
 from capsrel.readers.tables import SNIFFED_ROWS, Row, header_strength
 from capsrel.text.markers import MARKER
 
-DELIMITERS = "\t,;|"
+DELIMITERS = "\t;|,"  # in order of preference, since text is full of commas
+_DIRECTION = re.compile(r"\(e[12],e[12]\)")
 
 
 def named_as_a_table(file: TextFile) -> bool:
@@ -112,8 +113,21 @@ def _split(lines: Iterable[Line], delimiter: str, faults: Faults) -> Iterator[Ro
                     continue
         elif "“" in line.text:
             cells = _between_curly_quotes(line.text, delimiter, width) or cells
+        if delimiter == "," and _DIRECTION.search(line.text):
+            cells = _with_whole_directions(cells)
         width = width if width > 1 else len(cells)
         yield Row(line, cells)
+
+
+def _with_whole_directions(cells: list[str]) -> list[str]:
+    """People seldom think to quote Cause-Effect(e1,e2)."""
+    joined = cells[:1]
+    for cell in cells[1:]:
+        if _DIRECTION.fullmatch(f"{joined[-1][-3:]},{cell[:3]}"):
+            joined[-1] += f",{cell}"
+        else:
+            joined.append(cell)
+    return joined
 
 
 def _tidy(text: str, delimiter: str) -> str:
@@ -134,12 +148,10 @@ def _is_whole_row(taken: list[Line], width: int) -> bool:
 
 def _between_curly_quotes(text: str, delimiter: str, width: int) -> list[str] | None:
     """For a row whose quotes a word processor has curled. Elsewhere they are text."""
-    cells = text.split(delimiter)
-    if len(cells) == width and not all(
-        cell.startswith("“") for cell in cells if not cell.isdigit()
-    ):
-        return None
     try:
-        return next(csv.reader([re.sub("[“”]", '"', text)], delimiter=delimiter, strict=True))
+        cells = next(csv.reader([re.sub("[“”]", '"', text)], delimiter=delimiter, strict=True))
     except csv.Error:
         return None
+    plain = text.split(delimiter)
+    all_quoted = len(plain) > 1 and all(c.startswith("“") or c.isdigit() for c in plain)
+    return cells if all_quoted or width != len(plain) > len(cells) else None

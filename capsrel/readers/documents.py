@@ -11,6 +11,8 @@ from capsrel.errors import CapsrelError
 from capsrel.records import Example, Span
 from capsrel.text.sentences import sentence_spans
 
+_CONTEXT = 1_000  # characters of a long sentence, on each side: more than a model reads
+
 
 class Link(NamedTuple):
     head: Span
@@ -42,7 +44,14 @@ def document_examples(
     pairs = (pair for some in together.values() for pair in permutations(some, 2))
     unlinked = (Link(*pair, unrelated) for pair in pairs if pair not in linked)
     for count, (head, tail, label) in enumerate([*stated, *unlinked], 1):
-        start, end = sentence_of(min(head, tail))[0], sentence_of(max(head, tail))[1]
+        low, high = min(head[0], tail[0]), max(head[1], tail[1])
+        if high - low > limits.PAIR_DISTANCE:
+            raise CapsrelError(
+                f"Two entities span {high - low:,} characters, and the limit is "
+                f"{limits.PAIR_DISTANCE:,}. Split the text."
+            )
+        start = max(sentence_of(min(head, tail))[0], low - _CONTEXT)
+        end = min(sentence_of(max(head, tail))[1], high + _CONTEXT)
         within = tuple((first - start, after - start) for first, after in (head, tail))
         yield Example(f"{name}.{count}", text[start:end], within, label, offset=start)
 

@@ -35,7 +35,8 @@ def looks_like_semeval(lines: list[str], labelled: bool) -> bool:
         return True
     names = [match[1] for match in records.values()]
     signs_of_ids = len(set(names)) == len(names), all(map(str.isdecimal, names))
-    return all(signs_of_ids) if labelled else any(signs_of_ids)
+    quoted = all(_unquoted(match[2]) != match[2] for match in records.values())
+    return sum([*signs_of_ids, quoted]) > 1 if labelled else any(signs_of_ids)
 
 
 def read_semeval(lines: Iterable[Line], reading: Reading) -> Iterator[Example]:

@@ -12,7 +12,7 @@ from capsrel.readers.faults import Faults, Line
 
 Objects = Iterator[tuple[Line, dict[str, Any]]]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _START = re.compile(r"""[\s\[]*+\{\s*+(?:["“”][^"“”\n]*+["“”]|'[^'\n]*+')\s*+:|\s*\[\s*\]\s*$""")
 _RECORD_LINE = re.compile(r'^(?:\[ *)?\{ *(?:"\w+":|$)', re.MULTILINE)
 _PYTHON, _CURLY = re.compile(r"[\s\[]*+\{\s*'"), re.compile(r"[\s\[]*+\{\s*[“”]")

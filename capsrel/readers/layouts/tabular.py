@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from capsrel.errors import CapsrelError
 from capsrel.readers.layouts.record import Record
-from capsrel.readers.offsets import Mention, find_name, locate
+from capsrel.readers.offsets import Mention, MisplacedError, find_name, locate
 from capsrel.records import Example, Span
 from capsrel.tasks import SEMEVAL_RELATIONS
 from capsrel.text.analysis import numeral_examples
@@ -31,9 +31,13 @@ def hugging_face_semeval(record: Record) -> Iterator[Example]:
 
 
 def entity_columns(record: Record) -> Iterator[Example]:
-    yield Example(
-        record.id, record.text, (_span(record, "head"), _span(record, "tail")), record.label
-    )
+    try:
+        text = record.text.strip()
+        spans = _span(record, text, "head"), _span(record, text, "tail")
+    except MisplacedError:  # the offsets may count the spaces before the text
+        text = record.text
+        spans = _span(record, text, "head"), _span(record, text, "tail")
+    yield Example(record.id, text, spans, record.label)
 
 
 def text_column(record: Record) -> Iterator[Example]:
@@ -41,12 +45,12 @@ def text_column(record: Record) -> Iterator[Example]:
         yield from numeral_examples(record.id, record.text)
 
 
-def _span(record: Record, role: str) -> Span:
+def _span(record: Record, text: str, role: str) -> Span:
     value = record.get(role)
     if not isinstance(value, str | int | float):
         raise CapsrelError(f"This record names no {role}. Add it.")
     name = str(value).strip()
     if record.get(f"{role}_offset") is None:
-        return find_name(record.text, name, role)
+        return find_name(text, name, role)
     start = record.whole(f"{role}_offset")
-    return locate(record.text, [Mention(start, start + len(name), name)])[0]
+    return locate(text, [Mention(start, start + len(name), name)])[0]
