@@ -7,7 +7,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -68,6 +68,8 @@ def locked(folder: Path) -> Iterator[None]:
         for path in leftovers(folder):
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
     finally:
+        with suppress(OSError):  # on Windows the lock removes its own file
+            Path(lock.lock_file).unlink()
         lock.release()
 
 

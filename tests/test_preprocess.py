@@ -11,6 +11,7 @@ from capsrel.data.prepared import SPLITS
 from capsrel.data.sources import SAMPLES
 from capsrel.readers import read_examples
 
+pytestmark = pytest.mark.filterwarnings("ignore::capsrel.CapsrelWarning")
 RECORD = f'1\t"{SENTENCE}"\nCause-Effect(e1,e2)\n'
 
 

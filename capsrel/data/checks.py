@@ -50,7 +50,7 @@ def _copies(splits: dict[str, list[Example]]) -> Iterator[str]:
             yield (
                 f"{len(copies):,} of the {len(splits[held]):,} {held} examples are copies of a "
                 f"text in {' or '.join(earlier)} (ids {_some(copies)}), which flatters their "
-                "score. Remove them, or let capsrel make the split."
+                "score. Unless the split is a benchmark's own, remove them."
             )
 
 
