@@ -32,6 +32,8 @@ WEIGHTS = "weights.safetensors"
 NUMERALS = "numerals.json"
 RESUME = "resume.safetensors"
 FILES = (CONFIG, VOCABULARY, VECTORS, WEIGHTS, NUMERALS, RESUME)
+REPLACED = ".replaced"
+"""The checkpoint that a run with --force will replace, until it has finished."""
 
 BUILTIN = {"builtin:numeracy": files.ASSETS / "numeracy"}
 
@@ -129,9 +131,11 @@ class Checkpoint:
     def load(self) -> tuple[Model, Encoder]:
         """The model with its best weights, on the CPU, ready to predict."""
         if not self.history:
+            aside = self.folder / REPLACED
             raise CapsrelError(
                 f"{self.name} has not finished an epoch. "
                 f"Run `capsrel train --resume -o {self.folder}`."
+                + (f" The checkpoint that it replaces is {aside}." if aside.is_dir() else "")
             )
         model, encoder = self.build()
         try:

@@ -101,6 +101,23 @@ def test_a_full_disk_leaves_the_checkpoint_whole(relation_data, how, beyond):
     assert contents("model") == before
 
 
+def test_failed_runs_with_force_never_cost_the_finished_checkpoint(relation_data, monkeypatch):
+    options = RELATION | {"epochs": 2, "output": "model", "force": True}
+    before = contents(capsrel.train(relation_data, **options))
+    with pytest.raises(OSError, match="resume"), full_disk(2 * len(before[WEIGHTS])):
+        capsrel.train(relation_data, seed=1, **options)
+    assert contents("model") == before
+
+    def step(self, *arguments, original=Learner.step):
+        return original(self, *arguments) * (float("nan") if self.steps > 12 else 1)
+
+    monkeypatch.setattr(Learner, "step", step)
+    for _ in range(2):
+        with pytest.raises(CapsrelError, match="nan in epoch 2"):
+            capsrel.train(relation_data, seed=1, **options)
+    assert contents("model/.replaced") == before
+
+
 def test_a_full_disk_leaves_the_data_set_whole(relation_data):
     source = relation_data.parent / "relations.txt"
     before = contents(capsrel.preprocess(source, output="data"))

@@ -35,14 +35,19 @@ FORMS = {
     "empty rows and columns": table([("", *row, "") for row in (HEADER, ("", ""), *ROWS)]),
     "joined files": table([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "curly quotes": CLEAN.replace('"', "“", 1).replace('"', "”", 1),
+    "curly quotes throughout": "\n".join(f"“{text}”,{name}" for text, name in [HEADER, *ROWS]),
+    "title with a comma": "Our data, March\n" + CLEAN,
     "spaces": "".join(f'{label}, "{text}" \n' for text, label in [HEADER, *ROWS]),
     "capital tags": CLEAN.replace("e1>", "E1>"),
     "padded tags": CLEAN.replace("<e2>", "<e2> ").replace("</e2>", " </e2>"),
-    "JSON in a wrapper": json.dumps({"data": [{"Text": t, "Label": name} for t, name in ROWS]}),
+    "JSON in a wrapper": json.dumps(
+        {"v": 1, "data": [{"Text": t, "Label": n} for t, n in ROWS], "by": "x"}
+    ),
     "curly JSON": "\n".join(f"{{“text”: “{text}”, “label”: “{name}”}}" for text, name in ROWS),
 }
 
 
+@pytest.mark.filterwarnings("ignore::capsrel.CapsrelWarning")
 @pytest.mark.parametrize("form", FORMS)
 def test_it_reads_as_the_clean_file_does(form):
     clean = read(CLEAN)
@@ -80,6 +85,47 @@ def test_a_directed_label_needs_no_quotes(delimiter):
 def test_prose_with_commas_is_no_table():
     lines = ["Well, the <e1>a</e1> hit <e2>b</e2>", "Yes, <e1>c</e1> has 1,200 <e2>d</e2>"]
     assert [e.text[:4] for e in read("\n".join(lines), labelled=False)] == ["Well", "Yes,"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Sales rose 4%, a record", "Acme offers us all free calls, Text, and data for $19"],
+        ["Acme up 4% | Business", "Beta down 12% | Comment"],
+        ["Beta down 12% | Comment", "Acme up 4% | Business"],
+    ],
+)
+def test_a_word_that_could_name_a_column_does_not_make_text_a_table(lines):
+    assert [example.text for example in read("\n".join(lines))] == lines
+
+
+@pytest.mark.parametrize("line", ['He said, "<e1>a</e1> <e2>b</e2>"', "昨天,<e1>a</e1><e2>b</e2>"])
+def test_a_sentence_to_predict_is_kept_whole(line):
+    assert read(line, labelled=False)[0].text[:2] == line[:2]
+
+
+def test_no_record_passes_for_a_header_in_silence():
+    columns = {"text": "1", "head": "2", "tail": "3", "label": "4"}
+    assert (
+        len(
+            read("A fire and a spark.,fire,spark,x\nA cup of tea.,cup,tea,content", columns=columns)
+        )
+        == 2
+    )
+    with pytest.warns(CapsrelWarning, match="line 1: .* taken for a header|labels are taken"):
+        read(f"y\tuntagged\nx\t{ROWS[1][0]}")
+    with pytest.raises(CapsrelError, match=r"(?s)line 1: .*line 2: There is no <e1>"):
+        read(f"y\tuntagged\nclass\tuntagged\nx\t{ROWS[1][0]}")
+
+
+def test_numbers_are_labels_only_if_they_repeat():
+    assert [e.label for e in read("\n".join(f'{n}\t"{ROWS[1][0]}"' for n in "010"))] == [*"010"]
+    with pytest.raises(CapsrelError, match="no label column"):
+        read(table([("idx", "sentence"), *((n, ROWS[1][0]) for n in range(3))]))
+
+
+def test_an_array_of_strings_is_one_of_texts():
+    assert [example.text for example in read('["Up \\u00a35", "Down 6"]')] == ["Up £5", "Down 6"]
 
 
 def test_only_a_tables_text_gives_numerals():

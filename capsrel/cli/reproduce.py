@@ -15,6 +15,7 @@ from capsrel.cli import common
     help="A prepared folder, or what preprocess takes. For numeracy-10: comments, then titles.  "
     "[default: the paper's, where it is public]",
 )
+@common.reading_options
 @click.option(
     "--vectors",
     metavar="SOURCE",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from capsrel.data.catalog import DATASETS
 from capsrel.data.prepared import is_prepared, open_prepared
-from capsrel.errors import CapsrelError
+from capsrel.errors import CapsrelError, warn
 from capsrel.files import ASSETS, PathLike
 from capsrel.readers.brat import annotation_files
 from capsrel.readers.unpacking import STDIN
@@ -55,8 +55,15 @@ def find_source(source: PathLike | None, task: str | None = None) -> Source:
         )
         kept = {split: file for split, file in files.items() if split not in empty}
         return Source(data.name, kept, data.sample, empty, data.null)
-    in_splits = path.is_dir() and (any(path.glob("train*")) or not annotation_files(path))
+    in_splits = path.is_dir() and (
+        "train" in map(_split_of, path.iterdir()) or not annotation_files(path)
+    )
     return Source(path.resolve().name, _split_files(path) if in_splits else {"train": path})
+
+
+def _split_of(path: Path) -> str | None:
+    stem = path.name.partition(".")[0].lower()
+    return next((split for split, names in _FILE_NAMES.items() if re.fullmatch(names, stem)), None)
 
 
 def _split_files(folder: Path) -> dict[str, PathLike]:
@@ -64,8 +71,7 @@ def _split_files(folder: Path) -> dict[str, PathLike]:
     for path in sorted(folder.iterdir()):
         if not (path.is_file() or annotation_files(path)) or path.suffix == ".ann":
             continue  # a brat pair goes by its text
-        stem = path.name.partition(".")[0].lower()
-        for split in (s for s, names in _FILE_NAMES.items() if re.fullmatch(names, stem)):
+        if split := _split_of(path):
             if split in files:
                 raise CapsrelError(
                     f"Both {files[split]} and {path} could be the {split} split. "
@@ -77,4 +83,7 @@ def _split_files(folder: Path) -> dict[str, PathLike]:
             f"{folder} has no file named train.*. Name the training file itself, and the others "
             "with --dev and --test."
         )
+    unread = (p.name for p in folder.glob(f"*{Path(files['train']).suffix}") if not _split_of(p))
+    if len(files) < len(_FILE_NAMES) and (names := sorted(unread)):
+        warn(f"Not read, in {folder}: {', '.join(names[:5])}. --dev and --test name other splits.")
     return files

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from capsrel.errors import CapsrelError
 from capsrel.files import PathLike
-from capsrel.readers import brat, delimited, lines, sheets
+from capsrel.readers import brat, lines, sheets
 from capsrel.readers.decoding import TextFile
+from capsrel.readers.delimited import split_rows
+from capsrel.readers.dialect import find_dialect
 from capsrel.readers.layouts import LAYOUTS, read_records
 from capsrel.readers.objects import Objects, looks_like_json, read_objects
 from capsrel.readers.options import Reading
@@ -83,15 +85,13 @@ def _from_text(file: TextFile, reading: Reading) -> Iterator[Example]:
     if format in _JSON_NAMES or (format not in _TABLE_NAMES and looks_like_json(file)):
         return read_records(file.name, read_objects(file, faults), reading)
 
-    is_table = bool(format or reading.columns or delimited.named_as_a_table(file))
-    delimiter = delimited.find_delimiter(file, reading, is_table)
-    headed = delimiter and delimited.has_header(file, delimiter, reading)
-    if not (format or reading.columns or headed) and lines.looks_like_semeval(
-        head, reading.labelled
-    ):
+    dialect = find_dialect(file, reading)
+    may_be_semeval = not (format or reading.columns or (dialect and dialect.headed))
+    if may_be_semeval and lines.looks_like_semeval(head, reading.labelled):
         return lines.read_semeval(file.lines(faults), reading)
-    if delimiter:
-        rows = delimited.read_rows(file, delimiter, faults)
+    if dialect:
+        every_line = file.lines(faults, blank_too=True)
+        rows = split_rows(every_line, dialect.delimiter, dialect.curled, faults)
         return read_records(file.name, table_records(rows, reading), reading)
     marked = reading.task == RELATION.name or any(map(MARKER.search, head))
     return LINE_FORMATS["marked" if marked else "text"](file.lines(faults), reading)

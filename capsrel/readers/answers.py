@@ -10,7 +10,7 @@ from capsrel.files import PathLike
 from capsrel.readers import read_examples
 from capsrel.readers.brat import annotation_files
 from capsrel.readers.decoding import TextFile, read_lines
-from capsrel.readers.delimited import find_delimiter
+from capsrel.readers.dialect import find_dialect
 from capsrel.readers.faults import Line
 from capsrel.readers.objects import looks_like_json
 from capsrel.readers.options import Reading
@@ -44,8 +44,8 @@ def _holds_data(path: PathLike) -> bool:
         file = TextFile(source)
     if MARKER.search(file.head) or looks_like_json(file):
         return True
-    delimiter = find_delimiter(file, Reading(), is_table=False)
-    return delimiter is not None and any(line.count(delimiter) > 2 for line in file.first_lines)
+    dialect = find_dialect(file, Reading())  # with a text, two entities and a label
+    return bool(dialect and dialect.headed and file.first_lines[-1].count(dialect.delimiter) > 2)
 
 
 def _answers(path: PathLike, reading: Reading) -> Iterator[tuple[Line, str, str]]:

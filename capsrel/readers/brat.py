@@ -32,7 +32,7 @@ class _BadLineError(CapsrelError):
 def annotation_files(path: Path) -> list[Path]:
     """Those that a folder, or either file of a pair, stands for."""
     if path.is_dir():
-        return sorted(path.glob("*.ann"))
+        return sorted(path.rglob("*.ann"))
     annotations = path.with_suffix(".ann") if path.suffix == ".txt" else path
     return [annotations] if annotations.suffix == ".ann" and annotations.is_file() else []
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from capsrel.errors import CapsrelError
+from capsrel.errors import CapsrelError, warn
 from capsrel.text.markers import MARKER
 
 _HEADS = "head", "e1", "entity1", "entity_1", "subject", "subj", "head_entity", "arg1"
 _TAILS = "tail", "e2", "entity2", "entity_2", "object", "obj", "tail_entity", "arg2"
 ROLES = {
     "text": ("text", "sentence", "headline", "title", "comment", "tweet", "content", "line"),
-    "label": ("label", "relation", "class", "rel", "relation_type", "relation_label"),
+    "label": ("label", "relation", "class", "rel", "predicate", "relation_type", "relation_label"),
     "head": _HEADS,
     "tail": _TAILS,
     "head_offset": tuple(f"{name}_{end}" for name in _HEADS for end in ("offset", "start")),
@@ -62,7 +62,11 @@ class Columns:
     def _one(self, role: str) -> str:
         candidates = self._candidates(role)
         if len(candidates) == 1:
-            return candidates[0]
+            [name] = candidates
+            guessed = role not in self._chosen and name not in ROLES[role] and not name.isdecimal()
+            if guessed and role == "label":
+                warn(f"{self.source}'s labels are taken from {name!r}. --column names another.")
+            return name
         problem = (
             f"could have its {role} in {' or '.join(candidates[:5])}"
             if candidates
@@ -92,7 +96,8 @@ class Columns:
             values = [str(record.get(name)) for record in self._records]
             return len(set(values)) == len(values) and all(v[-1:].isdigit() for v in values)
 
-        return names if len(names) == 1 else [name for name in names if not counts_rows(name)]
+        too_few_to_tell = len(names) == 1 and len(self._records) < 3
+        return [name for name in names if too_few_to_tell or not counts_rows(name)]
 
     def _named(self, role: str, name: str) -> str:
         if role not in ROLES:

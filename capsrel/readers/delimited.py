@@ -2,89 +2,25 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
-from pathlib import Path
 
 from capsrel import limits
-from capsrel.readers.columns import known_names
-from capsrel.readers.decoding import TextFile
 from capsrel.readers.faults import Faults, Line
-from capsrel.readers.options import Reading
-from capsrel.readers.tables import SNIFFED_ROWS, Row, header_strength
-from capsrel.text.markers import MARKER
+from capsrel.readers.tables import Row
 
-DELIMITERS = "\t;|,"  # in order of preference, since text is full of commas
 _DIRECTION = re.compile(r"\(e[12],e[12]\)")
+_BAD_QUOTES = (
+    'A cell opens with a quote but does not end with one. Quote it whole, and write "" for ".'
+)
 
 
-def named_as_a_table(file: TextFile) -> bool:
-    return bool({".csv", ".tsv"} & set(Path(file.name.lower()).suffixes))
-
-
-def find_delimiter(file: TextFile, reading: Reading, is_table: bool) -> str | None:
-    """The one that gives a header, or else that parts marked sentences from their labels."""
-    merits = {}
-    for delimiter in DELIMITERS:
-        rows = _first_rows(file, delimiter)
-        strengths = _strengths(rows, reading)
-        strength = max(strengths, default=0)
-        body = rows[strengths.index(strength) :] if strength else _marked(rows) or rows
-        [(width, count)] = Counter(map(len, body)).most_common(1) or [(0, 0)]
-        even = width > 1 and 2 * count > len(body)
-        parts_labels = _parts_labels(_marked(rows), delimiter)
-        if strength and (even or strength > 1 or is_table):
-            merits[delimiter] = strength, True, count
-        elif even and (parts_labels or is_table):
-            merits[delimiter] = 0, parts_labels, count
-    lone_column = "\t" if is_table else None  # whose commas are text
-    return max(merits, key=merits.__getitem__) if merits else lone_column
-
-
-def has_header(file: TextFile, delimiter: str, reading: Reading) -> bool:
-    return any(_strengths(_first_rows(file, delimiter), reading))
-
-
-def read_rows(file: TextFile, delimiter: str, faults: Faults) -> Iterator[Row]:
-    return _split(file.lines(faults, blank_too=True), delimiter, faults)
-
-
-def _first_rows(file: TextFile, delimiter: str) -> list[list[str]]:
-    lines = (Line(file.name, 0, text) for text in file.first_lines[:SNIFFED_ROWS])
-    return [row.cells for row in _split(lines, delimiter, _Tolerant()) if any(row.cells)]
-
-
-def _strengths(rows: list[list[str]], reading: Reading) -> list[int]:
-    """Of the rows that could be a header of several columns: those above any marked sentence."""
-    known, above = known_names(reading.columns), takewhile(lambda row: not _marked([row]), rows)
-    return [header_strength(row, known) if len(row) > 1 else 0 for row in above]
-
-
-def _marked(rows: list[list[str]]) -> list[list[str]]:
-    return [row for row in rows if any(MARKER.search(cell) for cell in row)]
-
-
-def _parts_labels(rows: list[list[str]], delimiter: str) -> bool:
-    """In prose, a space follows each comma, and commas fall between the markers too."""
-    parted = [
-        row
-        for row in rows
-        if len(row) > 1
-        and sum(bool(MARKER.search(cell)) for cell in row) == 1
-        and (delimiter == "\t" or not any(cell.startswith(" ") for cell in row[1:]))
-        and (delimiter == "\t" or not re.search(r"\d,\d{3}\b", delimiter.join(row)))
-    ]
-    return 2 * len(parted) > len(rows)
-
-
-class _Tolerant(Faults):
-    def add(self, *_: object, **__: object) -> None:
-        """A wrong guess at the delimiter is no fault of the file's."""
-
-
-def _split(lines: Iterable[Line], delimiter: str, faults: Faults) -> Iterator[Row]:
+def split_rows(
+    lines: Iterable[Line], delimiter: str, curled: bool, faults: Faults
+) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_LENGTH))
+    if curled:
+        lines = (line._replace(text=_straightened(line.text, delimiter)) for line in lines)
     remaining, unread = iter(lines), deque[Line]()
     width = 0
 
@@ -109,10 +45,8 @@ def _split(lines: Iterable[Line], delimiter: str, faults: Faults) -> Iterator[Ro
             except csv.Error:
                 unread.extendleft(reversed(taken[1:]))
                 if delimiter != "\t":  # between tabs, quotes are often plain text
-                    faults.add(line, 'A quoted cell is not closed. Write a quote in it as "".')
+                    faults.add(line, _BAD_QUOTES)
                     continue
-        elif "“" in line.text:
-            cells = _between_curly_quotes(line.text, delimiter, width) or cells
         if delimiter == "," and _DIRECTION.search(line.text):
             cells = _with_whole_directions(cells)
         width = width if width > 1 else len(cells)
@@ -146,12 +80,14 @@ def _is_whole_row(taken: list[Line], width: int) -> bool:
     return taken[0].text.count("\t") == taken[-1].text.count("\t") == width - 1
 
 
-def _between_curly_quotes(text: str, delimiter: str, width: int) -> list[str] | None:
-    """For a row whose quotes a word processor has curled. Elsewhere they are text."""
+def _straightened(text: str, delimiter: str) -> str:
+    """Quotes at a cell's edges, and the doubled ones within, as CSV has them."""
+    if not any(cell.lstrip().startswith("“") for cell in text.split(delimiter)):
+        return text
+    straight = re.sub("[“”]", '"', text)
     try:
-        cells = next(csv.reader([re.sub("[“”]", '"', text)], delimiter=delimiter, strict=True))
-    except csv.Error:
-        return None
-    plain = text.split(delimiter)
-    all_quoted = len(plain) > 1 and all(c.startswith("“") or c.isdigit() for c in plain)
-    return cells if all_quoted or width != len(plain) > len(cells) else None
+        next(csv.reader([_tidy(straight, delimiter)], delimiter=delimiter, strict=True))
+    except csv.Error:  # the quotes within were not doubled, so they are text
+        edge = re.escape(delimiter)
+        return re.sub(rf"(?:^|(?<={edge}))“|”(?={edge}|$)", '"', text)
+    return straight

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from capsrel.errors import CapsrelError
+from capsrel.errors import CapsrelError, warn
 from capsrel.readers.faults import Line
 from capsrel.readers.options import Reading
 from capsrel.records import Example
@@ -34,9 +34,10 @@ def looks_like_semeval(lines: list[str], labelled: bool) -> bool:
     if 2 * sum("\t" not in text and not MARKER.search(text) for text in following) >= len(records):
         return True
     names = [match[1] for match in records.values()]
-    signs_of_ids = len(set(names)) == len(names), all(map(str.isdecimal, names))
-    quoted = all(_unquoted(match[2]) != match[2] for match in records.values())
-    return sum([*signs_of_ids, quoted]) > 1 if labelled else any(signs_of_ids)
+    unique, numbers = len(set(names)) == len(names), all(map(str.isdecimal, names))
+    if labelled:  # a file that lacks its labels, whose ids must not be taken for them
+        return numbers and (unique or len(set(names)) == 1)
+    return unique or numbers or all(_unquoted(m[2]) != m[2] for m in records.values())
 
 
 def read_semeval(lines: Iterable[Line], reading: Reading) -> Iterator[Example]:
@@ -75,8 +76,11 @@ def read_text(lines: Iterable[Line], reading: Reading) -> Iterator[Example]:
 def _semeval_records(lines: Iterable[Line], reading: Reading) -> Iterator[_Record]:
     """A sentence, a label (which test files lack) and an optional comment."""
     waiting = None
-    for line in lines:
+    for place, line in enumerate(lines):
         text = line.text.strip()
+        if not (place or "\t" in text or MARKER.search(text)):
+            warn(str(line.fault("This has no markers, so it is taken for a title.")))
+            continue
         if text.lower().startswith("comment:") or text.lower() == "comment":
             continue
         match = SENTENCE.fullmatch(text)

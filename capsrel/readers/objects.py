@@ -14,13 +14,17 @@ Objects = Iterator[tuple[Line, dict[str, Any]]]
 
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _START = re.compile(r"""[\s\[]*+\{\s*+(?:["“”][^"“”\n]*+["“”]|'[^'\n]*+')\s*+:|\s*\[\s*\]\s*$""")
+_STRINGS = re.compile(rf"\s*\[\s*{_STRING}\s*(?:,\s*\"|\]\s*$)")
 _RECORD_LINE = re.compile(r'^(?:\[ *)?\{ *(?:"\w+":|$)', re.MULTILINE)
+_NEXT_RECORD = re.compile(r"\} *\n\{")
 _PYTHON, _CURLY = re.compile(r"[\s\[]*+\{\s*'"), re.compile(r"[\s\[]*+\{\s*[“”]")
 # An object of arrays: FewRel's, with one for each relation, or a mere wrapper.
-_GROUPED = re.compile(rf'\s*\{{(?=\s*{_STRING}\s*:\s*\[\s*\{{\s*"(?:tokens|h|t)"\s*:\s*\[)')
-_WRAPPED = re.compile(r'\s*\{(?=\s*"(?:data|rows|records|examples|items)"\s*:\s*\[\s*\{)')
+_PLAIN = rf"{_STRING}\s*:\s*(?:{_STRING}|[\w.+-]+|\[\s*\])\s*"  # a member with no records
+_FIRST_ARRAY = rf"\s*\{{(?=\s*(?:{_PLAIN},\s*)*+%s\s*:\s*\[\s*\{{%s)"
+_GROUPED = re.compile(_FIRST_ARRAY % (_STRING, r'\s*"(?:tokens|h|t)"\s*:\s*\['))
+_WRAPPED = re.compile(_FIRST_ARRAY % ('"(?:data|rows|records|examples|items)"', ""))
 _GAP = re.compile(r"[\s,\[\]\ufeff]*")
-_GROUP_NAME = re.compile(rf"({_STRING})\s*:\s*(?=\[)|\}}")
+_GROUP_NAME = re.compile(rf"({_STRING})\s*:\s*(?=\[)|{_PLAIN}|(\}})")
 _AHEAD = 4_096  # characters kept ready, so that no name or gap is seen in part
 _TOO_DEEP = f"it nests deeper than the limit of {limits.JSON_DEPTH}"
 _TOO_LARGE = f"a record is longer than the limit of {limits.RECORD_LENGTH:,} characters"
@@ -28,7 +32,8 @@ _TOO_LARGE = f"a record is longer than the limit of {limits.RECORD_LENGTH:,} cha
 
 def looks_like_json(file: TextFile) -> bool:
     deep = file.head.lstrip().startswith("[" * limits.JSON_DEPTH)
-    return bool(deep or _START.match(file.head) or _RECORD_LINE.search(file.head[:4_096]))
+    opens = _START.match(file.head) or _STRINGS.match(file.head)
+    return bool(deep or opens or _RECORD_LINE.search(file.head[:4_096]))
 
 
 def read_objects(file: TextFile, faults: Faults) -> Objects:
@@ -50,14 +55,16 @@ class _Scanner:
     def objects(self) -> Objects:
         self._extend()
         grouped, group = _GROUPED.match(self.text), {}
-        if outer := grouped or _WRAPPED.match(self.text):
+        if (outer := grouped or _WRAPPED.match(self.text)) and _NEXT_RECORD.search(self.text):
+            outer = None  # JSON Lines, whose first record has such a member
+        if outer:
             self._advance(outer.end())
         while self._skip_gap():
             if outer and not self.open_arrays:
                 if not (name := _GROUP_NAME.match(self.text, self.position)):
                     raise self._here().fault(_invalid("only arrays of records may stand here"))
                 group = {"relation": json.loads(name[1])} if grouped and name[1] else {}
-                outer = outer if name[1] else None
+                outer = None if name[2] else outer
                 self._advance(name.end())
                 continue
             line = self._here()
@@ -86,6 +93,7 @@ class _Scanner:
                     raise ValueError("the file ends inside this record") from None
         if end - self.position > limits.RECORD_LENGTH:
             raise ValueError(_TOO_LARGE)
+        content = {"text": content} if isinstance(content, str) and self.open_arrays else content
         _check(content, may_be_deep=end - self.position > 2 * limits.JSON_DEPTH)
         self._advance(end)
         return content

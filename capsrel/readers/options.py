@@ -17,6 +17,8 @@ class Reading:
     faults: Faults = field(default_factory=Faults)
     task: str | None = None
     labelled: bool = True
+    recognised: set[str] = field(default_factory=set)
+    """The layouts of the command's files so far, so that its splits are read alike."""
 
     @classmethod
     def of(

@@ -1,7 +1,7 @@
 """`reproduce`: the papers' tables, by name."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +45,9 @@ def reproduce(
     table: str,
     data: PathLike | Sequence[PathLike] = (),
     *,
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_bad: PathLike | None = None,
     vectors: PathLike | None = None,
     seeds: int = 1,
     main_seeds: int = 3,
@@ -72,7 +75,8 @@ def reproduce(
         vectors = RELATION_VECTORS
     vectors = None if vectors == "none" else vectors
     runs = Runs(folder, vectors, seeds, max(seeds, main_seeds), epochs, device, progress)
-    data_sets = [runs.prepare(*pair) for pair in zip(sources, corpora, strict=True)]
+    reading = {"format": format, "columns": columns, "skip_bad": skip_bad}
+    data_sets = [runs.prepare(*pair, **reading) for pair in zip(sources, corpora, strict=True)]
     made = make(runs, *data_sets)
 
     notes = [*made.notes, *(data.caveat for data in data_sets if data.caveat), *runs.notes()]

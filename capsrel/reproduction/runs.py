@@ -53,12 +53,12 @@ class Runs:
     device: str
     progress: bool
 
-    def prepare(self, source: PathLike, corpus: Corpus) -> DataSet:
+    def prepare(self, source: PathLike, corpus: Corpus, **reading: Any) -> DataSet:
         if is_prepared(source):
             data = open_prepared(source)
         else:  # anew each time, since the files may have changed; the runs go by its hash
             folder = self.folder / "data" / _folder_name(Path(source).name, str(source))
-            data = preprocess(source, task=corpus.task, output=folder)
+            data = preprocess(source, task=corpus.task, output=folder, **reading)
         if data.task != corpus.task:
             raise CapsrelError(f"{source} holds {data.task} data. Name {corpus.task} --data.")
         if not data.size("test"):

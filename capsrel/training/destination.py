@@ -6,18 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from capsrel import files
-from capsrel.checkpoint import CONFIG, FILES, WEIGHTS, is_checkpoint
+from capsrel.checkpoint import CONFIG, FILES, REPLACED, WEIGHTS, is_checkpoint
 from capsrel.errors import CapsrelError
 from capsrel.inference.exported import is_export
-
-REPLACED = ".replaced"
 
 
 def check_destination(folder: Path, force: bool) -> None:
     if is_export(folder):
         raise CapsrelError(f"{folder} holds an export. Choose another -o.")
     if not force and is_checkpoint(folder):
-        finished = files.read_json(folder / CONFIG).get("finished")
+        finished = _says(folder, "finished")
         state, way_on = ("a finished", "") if finished else ("an unfinished", "--resume, ")
         raise CapsrelError(
             f"{folder} holds {state} checkpoint. Use {way_on}another -o, or --force to replace it."
@@ -28,22 +26,26 @@ def check_destination(folder: Path, force: bool) -> None:
 
 @contextmanager
 def keeping_the_last(folder: Path) -> Iterator[None]:
-    """Sets the folder's checkpoint aside. It comes back if the block fails with no weights."""
+    """Sets the folder's checkpoint aside. It comes back if the block fails within an epoch."""
     aside = folder / REPLACED
-    if (folder / WEIGHTS).exists() or aside.is_symlink():
+    if _says(folder, "finished") or aside.is_symlink():
         forget_the_last(folder)
-    if (folder / WEIGHTS).exists():
+    if _says(folder, "history") and not aside.exists():
         aside.mkdir()
         _move(folder, aside)
     _clear(folder)
     try:
         yield
     except Exception:
-        if aside.is_dir() and not (folder / WEIGHTS).exists():
+        if aside.is_dir() and not _says(folder, "history"):
             _clear(folder)
             _move(aside, folder)
             aside.rmdir()
         raise
+
+
+def _says(folder: Path, key: str) -> bool:
+    return is_checkpoint(folder) and bool(files.read_json(folder / CONFIG).get(key))
 
 
 def forget_the_last(folder: Path) -> None:

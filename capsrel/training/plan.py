@@ -111,6 +111,7 @@ def resume(
     asked = {"data": data.hash[:12], "task": request.task, "model": request.model}
     asked |= request.distortion | request.training | typed
     saved = {"data": checkpoint.data["hash"][:12], "task": checkpoint.task}
+    asked["null label"], saved["null label"] = repr(data.null), repr(checkpoint.data.get("null"))
     saved |= {"model": checkpoint.model} | (checkpoint.preprocessing["distortion"] or {})
     saved |= checkpoint.training | asdict(checkpoint.config)
     differences = [

@@ -51,6 +51,7 @@ def read_records(source: str, objects: Objects, reading: Reading) -> Iterator[Ex
     columns = Columns(source, first, chosen)
     name = reading.format if reading.format in LAYOUTS else _recognise(columns, first, reading)
     layout = LAYOUTS[str(name)]
+    reading.recognised.add(str(name))
     required = [role for role in layout.required if role != "label" or reading.labelled]
     roles = columns.find(required, [*layout.optional, *chosen, *_label_if_sure(columns, layout)])
 
@@ -65,11 +66,12 @@ def read_records(source: str, objects: Objects, reading: Reading) -> Iterator[Ex
             crowded = f"In record {number}: " if line.number == previous else ""
             reading.faults.add(line, f"{crowded}{error}", content)
         else:
-            barren += not examples
+            barren += not (examples or (name == "text-column" and fields.get(roles["text"])))
             yield from examples
         previous = line.number
-    if barren and name != "text-column":
-        warn(f"Records of {source} with no pair of entities, and so no example: {barren:,}.")
+    if barren:
+        lacking = "text" if name == "text-column" else "pair of entities"
+        warn(f"Records of {source} with no {lacking}, and so no example: {barren:,}.")
 
 
 def _label_if_sure(columns: Columns, layout: Layout) -> list[str]:
@@ -87,15 +89,10 @@ def _recognise(columns: Columns, first: list[dict[str, Any]], reading: Reading) 
     names, source = set(columns.names), columns.source
     if _is_label_studio(first[0]):
         return "label-studio"
-    if {"annotation_id", "annotator"} <= names and reading.task != MAGNITUDE.name:
-        raise CapsrelError(
-            f"{source} is Label Studio's JSON-MIN or CSV export, which has no relations. "
-            "Export the project as JSON."
-        )
     by_keys = {
         "records": {"spans"},
         "numeracy": {"offset", "length"},
-        "tacred": {"subj_start", "subj_end", "obj_start", "obj_end"},
+        "tacred": {"tokens" if "tokens" in names else "token", "subj_start", "obj_start"},
         "fewrel" if isinstance(first[0].get("h"), list) else "opennre": {"h", "t"},
         "doccano": {"entities", "relations"},
     }
@@ -103,6 +100,11 @@ def _recognise(columns: Columns, first: list[dict[str, Any]], reading: Reading) 
         return name
     if columns.marked:
         return _kind_of_tagged(columns, first, reading)
+    if {"annotation_id", "annotator"} <= names and reading.task != MAGNITUDE.name:
+        raise CapsrelError(
+            f"{source} is Label Studio's JSON-MIN or CSV export, which has no relations. "
+            "Export the project as JSON."
+        )
     if not columns.has("text"):
         raise CapsrelError(
             f"{source} has no text: its fields are {columns.listed}. If one of them is the text, "
@@ -122,7 +124,8 @@ def _recognise(columns: Columns, first: list[dict[str, Any]], reading: Reading) 
 
 def _kind_of_tagged(columns: Columns, first: list[dict[str, Any]], reading: Reading) -> str:
     labels = {str(record.get("relation")).strip() for record in first}
-    numbered = "18" in labels and labels <= tabular.HUGGING_FACE_LABELS.keys()
+    has_other = "18" in labels or "hf-semeval" in reading.recognised
+    numbered = has_other and labels <= tabular.HUGGING_FACE_LABELS.keys()
     if numbered and set(columns.names) - {""} == {"sentence", "relation"}:
         warn(
             f"The labels of {columns.source} are read as those of Hugging Face's "
