@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from capsrel import files
 from capsrel.errors import CapsrelError
@@ -75,8 +75,8 @@ def reproduce(
         vectors = RELATION_VECTORS
     vectors = None if vectors == "none" else vectors
     runs = Runs(folder, vectors, seeds, max(seeds, main_seeds), epochs, device, progress)
-    reading = {"format": format, "columns": columns, "skip_bad": skip_bad}
-    data_sets = [runs.prepare(*pair, **reading) for pair in zip(sources, corpora, strict=True)]
+    reading: dict[str, Any] = {"format": format, "columns": columns, "skip_bad": skip_bad}
+    data_sets = [runs.prepare(s, c, **reading) for s, c in zip(sources, corpora, strict=True)]
     made = make(runs, *data_sets)
 
     notes = [*made.notes, *(data.caveat for data in data_sets if data.caveat), *runs.notes()]
