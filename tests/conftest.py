@@ -12,6 +12,7 @@ from capsrel.checkpoint import open_checkpoint
 from capsrel.cli import main
 
 torch.set_num_threads(1)  # the test models are too small to share out
+os.environ["OMP_NUM_THREADS"] = "1"  # and tests run side by side
 
 
 @pytest.fixture(autouse=True)

@@ -136,6 +136,7 @@ def test_a_run_that_never_finished_an_epoch_is_not_the_latest_model(relation_dat
     assert capsrel.evaluate().checkpoint == str(good.folder)
 
 
+@pytest.mark.filterwarnings("ignore::capsrel.CapsrelWarning")
 def test_half_an_emoji_survives_in_the_vocabulary():
     row = '{"text": "up 5 \\ud83d", "spans": [[3, 4]], "label": 1}\n'
     data = capsrel.preprocess(write("rows", row * 2), dev="rows")
