@@ -10,7 +10,7 @@ import numpy as np
 import capsrel
 from benchmarks.timing import Figures, Setup
 from capsrel import files
-from capsrel.checkpoint import VECTORS, VOCABULARY, open_checkpoint
+from capsrel.checkpoint import open_checkpoint
 from capsrel.data.prepared import SPLITS, open_prepared
 from capsrel.features.vocabulary import RESERVED
 from capsrel.records import Example
@@ -54,13 +54,13 @@ def _write_their_files(setup: Setup, folder: Path) -> None:
     OpenNRE updates every row at every step, so rows that nothing reads would only slow it.
     """
     data = open_prepared(setup.data)
-    _, encoder = open_checkpoint(setup.checkpoint).load()
-    words = [*RESERVED, *files.read_json(setup.checkpoint / VOCABULARY)]
+    vocabulary = open_checkpoint(setup.checkpoint).vocabulary()
+    words = [*RESERVED, *vocabulary.words]
     used: set[int] = set()
     for split in SPLITS:
         lines = []
         for example in data.read(split):
-            rows = encoder.vocabulary.ids(example.tokens or [])
+            rows = vocabulary.ids(example.tokens or [])
             used.update(rows)
             lines.append(json.dumps(_their_record(example, [words[row] for row in rows])))
         files.write_lines(folder / f"{split}.txt", lines)
@@ -69,7 +69,7 @@ def _write_their_files(setup: Setup, folder: Path) -> None:
     files.write_json(folder / "word2id.json", {words[row]: i for i, row in enumerate(rows)})
     np.save(
         folder / "vectors.npy",
-        open_checkpoint(setup.checkpoint).read_tensors(VECTORS)["vectors"][rows].float(),
+        open_checkpoint(setup.checkpoint).vectors()[rows].float(),
     )
 
 

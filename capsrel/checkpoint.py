@@ -12,7 +12,8 @@ from torch import Tensor
 
 from capsrel import __version__, files
 from capsrel.errors import CapsrelError
-from capsrel.features.encoder import Encoder
+from capsrel.features.encoder import AnyEncoder, Encoder
+from capsrel.features.pieces import PieceEncoder
 from capsrel.features.vocabulary import Vocabulary
 from capsrel.files import PathLike
 from capsrel.models import find_model
@@ -31,7 +32,9 @@ VECTORS = "vectors.safetensors"
 WEIGHTS = "weights.safetensors"
 NUMERALS = "numerals.json"
 RESUME = "resume.safetensors"
-FILES = (CONFIG, VOCABULARY, VECTORS, WEIGHTS, NUMERALS, RESUME)
+ENCODER = "encoder.json"
+PRETRAINED = "pretrained.safetensors"
+FILES = (CONFIG, VOCABULARY, VECTORS, WEIGHTS, NUMERALS, RESUME, ENCODER, PRETRAINED)
 REPLACED = ".replaced"
 """The checkpoint that a run with --force will replace, until it has finished."""
 
@@ -56,6 +59,7 @@ class Checkpoint:
     finished: bool = False
     checksums: dict[str, str] = field(default_factory=dict)
     """Of its JSON files. Format 1 has none."""
+    calibration: list[float] | None = None
 
     @property
     def name(self) -> str:
@@ -81,6 +85,11 @@ class Checkpoint:
     def null(self) -> str | None:
         named = self.data.get("null")
         return null_label(self.labels) if named is None else named or None
+
+    @property
+    def tail_first(self) -> bool:
+        """Whether any training example has its tail before its head."""
+        return bool(self.preprocessing.get("tail_first"))
 
     def score(self, gold: Sequence[Label], predicted: Sequence[Label]) -> Scores:
         """By the metric of its task and its data."""
@@ -113,22 +122,29 @@ class Checkpoint:
         """What tells this run from another, and stays the same when it is resumed."""
         return _digest([self.model, self.model_config, self.data["hash"], self.training["seed"]])
 
-    def build(self) -> tuple[Model, Encoder]:
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.read_json(VOCABULARY))
+
+    def vectors(self) -> Tensor:
+        return self.read_tensors(VECTORS)["vectors"]
+
+    def build(self) -> tuple[Model, AnyEncoder]:
         """The untrained model, and the encoder that feeds it."""
         try:
-            vocabulary = Vocabulary(self.read_json(VOCABULARY))
-            words: int | Tensor = len(vocabulary)
-            if self.training["vectors"]:
-                words = self.read_tensors(VECTORS)["vectors"]
-                if len(words) != len(vocabulary):
-                    raise ValueError(f"{VECTORS} does not fit {VOCABULARY}")
             kind, config = find_model(self.task, self.model), self.config
+            if self.training.get("encoder"):
+                description = self.read_json(ENCODER)
+                return kind(config, description, len(self.labels)), PieceEncoder.of(description)
+            vocabulary = self.vocabulary()
+            words = self.vectors() if self.training["vectors"] else len(vocabulary)
+            if isinstance(words, Tensor) and len(words) != len(vocabulary):
+                raise ValueError(f"{VECTORS} does not fit {VOCABULARY}")
             encoder = Encoder(vocabulary, tuple(config.channels), self.preprocessing["context"])
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise files.damaged(self.folder, repr(error)) from error
         return kind(config, words, len(self.labels)), encoder
 
-    def load(self) -> tuple[Model, Encoder]:
+    def load(self) -> tuple[Model, AnyEncoder]:
         """The model with its best weights, on the CPU, ready to predict."""
         if not self.history:
             aside = self.folder / REPLACED

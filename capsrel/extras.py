@@ -14,3 +14,7 @@ def optional(module: str, purpose: str, install: str | None = None) -> Any:
         raise CapsrelError(
             f"{purpose} needs {package}. Run `pip install {install or package}`."
         ) from error
+
+
+def transformers_extra(module: str = "transformers") -> Any:
+    return optional(module, "A transformer", install="transformers")

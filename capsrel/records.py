@@ -26,6 +26,8 @@ class Example:
 
     offset: int = 0
     """Where the text starts in its document or line, if it is only a part. It is not stored."""
+    proposed: bool = False
+    """Whether capsrel chose the spans, in a text that marks none. It is not stored."""
 
     def span_text(self, index: int = 0) -> str:
         start, end = self.spans[index]
@@ -35,4 +37,4 @@ class Example:
         return {key: value for key in _KEYS if (value := getattr(self, key)) is not None}
 
 
-_KEYS = [field.name for field in fields(Example) if field.name != "offset"]
+_KEYS = [field.name for field in fields(Example) if field.name not in ("offset", "proposed")]

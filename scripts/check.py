@@ -4,7 +4,7 @@ import sys
 
 from environment import install, run
 
-install("[dev,onnx]")
+install("[dev,onnx,transformers]")
 run("ruff", "check")
 run("ruff", "format", "--check")
 run("mypy")

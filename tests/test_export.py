@@ -30,6 +30,10 @@ def test_an_export_predicts_as_its_checkpoint_does(run, trained, task, precision
 
 
 def test_every_model_exports(checkpoint):
+    if checkpoint.model == "transformer":
+        with pytest.raises(CapsrelError, match="export the student"):
+            capsrel.export(checkpoint.folder)
+        return
     exported = capsrel.load(capsrel.export(checkpoint.folder))
     data = checkpoint.data_folder / "test.jsonl"
     expected = [row.confidence for row in capsrel.load(checkpoint.folder).predict_file(data)]

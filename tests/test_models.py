@@ -15,6 +15,7 @@ from capsrel.checkpoint import WEIGHTS, open_checkpoint
 from capsrel.data.prepared import open_prepared
 from capsrel.features.batches import Batch
 from capsrel.features.encoded import Encoded
+from capsrel.inference.forward import confidences
 from capsrel.kernels import plain_layers
 from capsrel.models.capsule import CapsuleConfig, CapsuleNetwork
 from capsrel.models.magnitude import BiGRUClassifier, BiGRUConfig
@@ -23,6 +24,12 @@ from capsrel.text.analysis import analyse, numeral_examples
 
 def encoded_test_split(checkpoint, encoder):
     return Encoded.of(open_prepared(checkpoint.data_folder).read("test"), encoder)
+
+
+def uncalibrated(folder):
+    checkpoint = open_checkpoint(folder)
+    model, encoder = checkpoint.load()
+    return confidences(model, encoded_test_split(checkpoint, encoder))
 
 
 def test_it_learns(checkpoint):
@@ -102,9 +109,23 @@ def test_lr_gives_scikit_learns_own_probabilities(numeral_data, units):
     labels = [row["label"] for row in records(data, "train")]
     reference = LogisticRegression().fit(counter.fit_transform(train), labels)
 
-    ours = capsrel.load(capsrel.train(data, model="lr")).predict_file(data.folder / "test.jsonl")
     expected = reference.predict_proba(counter.transform(test)).max(1)
-    assert [prediction.confidence for prediction in ours] == pytest.approx(expected, abs=1e-4)
+    assert uncalibrated(capsrel.train(data, model="lr")).max(1) == pytest.approx(expected, abs=1e-4)
+
+
+def test_lr_for_relations_counts_each_entitys_words_apart(relation_data):
+    def words(row):
+        tokens = [token.lower() for token in row["tokens"]]
+        head, tail = (tokens[distances.index(0)] for distances in row["positions"])
+        return [*tokens, f"head {head}", f"tail {tail}"]
+
+    train, test = records(relation_data, "train"), records(relation_data, "test")
+    counter = CountVectorizer(analyzer=words)
+    counts = counter.fit_transform(train)
+    reference = LogisticRegression().fit(counts, [row["label"] for row in train])
+    expected = reference.predict_proba(counter.transform(test)).max(1)
+    ours = uncalibrated(capsrel.train(relation_data, model="lr")).max(1)
+    assert ours == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_model_of_another_task_is_refused_with_those_that_fit(run, relation_data):

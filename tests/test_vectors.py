@@ -6,7 +6,7 @@ import pytest
 from helpers import SENTENCE, write
 
 import capsrel
-from capsrel import CapsrelError
+from capsrel import CapsrelError, CapsrelWarning
 from capsrel.checkpoint import open_checkpoint
 from capsrel.features.vectors import VECTOR_LENGTH, build_table
 from capsrel.features.vocabulary import UNKNOWN_ID
@@ -114,3 +114,23 @@ def test_a_checkpoint_keeps_its_vectors_frozen_and_needs_the_file_no_more(relati
     [row] = encoder.vocabulary.ids(["water"])
     assert model.embedding.words.vectors[row].tolist() == [0, 0, -VECTOR_LENGTH]
     assert len(capsrel.load(result).predict(SENTENCE)) == 1
+
+
+def test_a_checkpoint_lends_its_table_and_new_words_still_count(relation_data):
+    rng = np.random.default_rng(0)
+    words = ["the", "caused", "storm", "flood", *(f"w{n}" for n in range(200))]
+    lines = (f"{word} {' '.join(map(str, rng.standard_normal(12)))}" for word in words)
+    options = {"epochs": 1, "settings": {"hidden_size": 8, "word_size": 8}}
+    with pytest.warns(CapsrelWarning, match="less than half"):
+        lender = capsrel.train(relation_data, vectors=write("v.txt", "\n".join(lines)), **options)
+    rows = [f"{word}\t<e1>{word}</e1> caused the <e2>flood</e2>\n" for word in ("il6", "tnf") * 2]
+    with pytest.warns(CapsrelWarning):
+        borrower = capsrel.train(
+            capsrel.preprocess(write("a.tsv", "".join(rows))), vectors=lender, **options
+        )
+
+    old, new = open_checkpoint(lender), open_checkpoint(borrower)
+    assert new.vocabulary().words == [*old.vocabulary().words, "il6", "tnf"]
+    assert new.vectors()[:-2].equal(old.vectors())
+    assert new.vectors()[-2:].float().norm(dim=1).tolist() == pytest.approx([6, 6], abs=0.01)
+    assert new.vectors().size(1) == 8

@@ -11,6 +11,15 @@ from capsrel.cli import common
 @click.argument("file", required=False)
 @click.option("--text", "texts", multiple=True, help="A sentence to label. Repeats.")
 @common.checkpoint_option
+@click.option("--top-k", type=int, help="Also list so many likeliest labels.")
+@click.option("--threshold", type=float, help="Give no label below this confidence.")
+@click.option(
+    "--entities",
+    metavar="FILE",
+    help="For unmarked text: the entities to pair, one a line.  [default: noun phrases]",
+)
+@click.option("--max-pairs", type=int, help="The most pairs to try in a sentence.  [default: 20]")
+@click.option("--all-pairs", is_flag=True, help="Also print the pairs that have no relation.")
 @common.reading_options
 @common.device_option
 @common.json_option
@@ -19,34 +28,46 @@ def command(
     file: str | None,
     texts: tuple[str, ...],
     checkpoint: str | None,
+    entities: str | None,
     device: str,
     as_json: bool,
     as_csv: bool,
-    **reading: Any,
+    **options: Any,
 ) -> None:
-    """Label marked sentences, or a line's numerals.
+    """Label marked sentences, the relations in plain text, or a line's numerals.
 
-    FILE has a sentence a line, such as "The <e1>fire</e1> began with a <e2>spark</e2>.", or is in
-    any format that preprocess reads. Use - for standard input.
+    FILE has a sentence a line, such as "The <e1>fire</e1> began with a <e2>spark</e2>.", or plain
+    text, or any format that preprocess reads. Use - for standard input.
     """
     if (file and texts) or not (file or texts or not sys.stdin.isatty()):
         raise click.UsageError("Give either FILE or --text.")
     if as_json and as_csv:
         raise click.UsageError("Give either --json or --csv.")
 
+    from capsrel.readers.decoding import read_lines
     from capsrel.report import rows
 
+    reading = {name: options.pop(name) for name in ("format", "columns", "skip_bad")}
+    asked = {name: value for name, value in options.items() if value is not None}
+    if entities:
+        asked["entities"] = [line.text for line in read_lines(entities)]
     model = capsrel.load(checkpoint, device=device)
-    predictions = model.predict(texts) if texts else model.predict_file(file or "-", **reading)
-    if as_csv:
-        write = rows.csv_writer(("head", "tail") if model.task == "relation" else ("numeral",))
-    else:
-        write = rows.json_writer() if as_json else rows.screen_writer()
+    predictions = (
+        model.predict(texts, **asked)
+        if texts
+        else model.predict_file(file or "-", **reading, **asked)
+    )
+    write = rows.csv_writer() if as_csv else rows.json_writer() if as_json else rows.screen_writer()
     count = 0
     for prediction in predictions:
         write(prediction)
         count += 1
     if not count:
-        common.note("There is no numeral here that the model judges.")
+        common.note(
+            "No relation was found. To see the pairs that were tried, add --all-pairs. To choose "
+            "a pair, mark it: The <e1>fire</e1> began with a <e2>spark</e2>."
+            if model.task == "relation"
+            else "There is no numeral here that the model judges."
+        )
     if model.trained_on_sample:
         common.note_sample(model.task)

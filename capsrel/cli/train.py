@@ -31,10 +31,20 @@ from capsrel.cli import common
     "[default: learned with the model]",
 )
 @click.option("--vocabulary-size", type=int, help="The most words to keep.")
+@click.option(
+    "--encoder",
+    metavar="NAME",
+    help="For a transformer: a Hugging Face name or a folder.  [default: FacebookAI/roberta-base]",
+)
+@click.option("--teacher", metavar="C", help="A checkpoint whose scores the model learns from.")
+@click.option("--unlabelled", metavar="FILE", help="More text for the teacher to score.")
+@click.option("--swaps", type=int, help="Copies of each example with other entities, to score too.")
+@click.option("--negatives", type=float, help="Unrelated noun pairs to add, for each example.")
 @click.option("--epochs", type=int, help="The most epochs to run.")
 @click.option("--patience", type=int, help="Stop after so many epochs with no gain on dev.")
 @click.option("--batch-size", type=int)
 @click.option("--learning-rate", type=float)
+@click.option("--schedule", type=click.Choice(["constant", "linear"]), help="Of the learning rate.")
 @click.option("--weight-decay", type=float)
 @click.option("--crop", type=float, help="The chance of shortening each end of a training text.")
 @click.option("--seed", type=int, help="[default: 0]")

@@ -11,13 +11,14 @@ from capsrel.data.splits import text_key
 from capsrel.errors import CapsrelError, warn
 from capsrel.experiments.held_out import HeldOut, held_out
 from capsrel.features.encoded import Encoded
-from capsrel.features.encoder import Encoder
+from capsrel.features.encoder import AnyEncoder
 from capsrel.files import PathLike
 from capsrel.inference.forward import confidences
 from capsrel.models.base import Model
 from capsrel.readers.options import Reading
 from capsrel.records import Example, Label
 from capsrel.scoring.bootstrap import Estimate, bootstrap
+from capsrel.scoring.calibration import Calibration, calibrated
 from capsrel.scoring.counts import Scores
 from capsrel.scoring.semeval import UNDIRECTED, is_semeval
 from capsrel.tasks import without_direction
@@ -27,7 +28,7 @@ from capsrel.tasks import without_direction
 class Answered:
     checkpoint: Checkpoint
     model: Model
-    encoder: Encoder
+    encoder: AnyEncoder
     data: HeldOut
     examples: list[Example]
     gold: list[Label]
@@ -49,6 +50,10 @@ class Answered:
             return np.array([without_direction(a) == without_direction(b) for a, b in pairs])
         return np.array([a == b for a, b in pairs])
 
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration.of(self.confidence, self.hits)
+
     def most_confident_errors(self, count: int) -> list[int]:
         wrong = np.flatnonzero(~self.hits)
         return wrong[np.argsort(-self.confidence[wrong], kind="stable")][:count].tolist()
@@ -69,7 +74,8 @@ def answer(
     gold = [example.label for example in examples if example.label is not None]
     if not is_semeval([*gold, *checkpoint.labels]):
         gold = _comparable(gold, checkpoint)
-    return Answered(checkpoint, model, encoder, source, examples, gold, predicted, scores.max(1))
+    confidence = calibrated(scores, checkpoint.calibration).max(1)
+    return Answered(checkpoint, model, encoder, source, examples, gold, predicted, confidence)
 
 
 def _as_the_model_reads(examples: list[Example], checkpoint: Checkpoint) -> list[Example]:

@@ -23,6 +23,8 @@ REPORT = Bundle("capsrel report", "report.json", (PAGE, TABLES, ANSWERS, KEY))
 class Evaluation(Scores):
     intervals: dict[str, tuple[float, float]]
     """95% bootstrap intervals of the headline scores."""
+    calibration_error: float
+    """The expected gap between confidence and accuracy, over ten bins."""
     signature: str
     checkpoint: str
     data: str
@@ -66,6 +68,7 @@ def evaluate(
     evaluation = Evaluation(
         **vars(answered.scores),
         intervals={name: estimate.interval for name, estimate in answered.estimates.items()},
+        calibration_error=answered.calibration.expected_error,
         signature=answered.data.signature(found, **how),
         checkpoint=found.name,
         data=answered.data.name,

@@ -14,7 +14,7 @@ from capsrel.devices import select_device
 from capsrel.errors import CapsrelError
 from capsrel.experiments.held_out import held_out
 from capsrel.features.encoded import Encoded
-from capsrel.features.encoder import Encoder
+from capsrel.features.encoder import AnyEncoder
 from capsrel.files import PathLike
 from capsrel.inference.attention import Attention, attend
 from capsrel.inference.exported import is_export
@@ -23,6 +23,7 @@ from capsrel.models import MODELS
 from capsrel.models.base import Model
 from capsrel.readers.options import Reading
 from capsrel.records import Example, Label, Span
+from capsrel.scoring.calibration import calibrated
 from capsrel.tasks import RELATION, without_direction
 from capsrel.text.analysis import analyse
 from capsrel.text.markers import parse_markers
@@ -81,7 +82,7 @@ def explain(
     [example] = examples = analyse([Example("1", *parse_markers(text))])
     model, encoder = found.load()
     [attention] = _attention(found, model.to(place), encoder, examples)
-    [scores] = confidences(model, Encoded.of(examples, encoder))
+    [scores] = calibrated(confidences(model, Encoded.of(examples, encoder)), found.calibration)
     if output is not None:
         from capsrel.report import plots
 
@@ -145,7 +146,7 @@ def _relation_checkpoint(name: PathLike | None) -> Checkpoint:
 
 
 def _attention(
-    checkpoint: Checkpoint, model: Model, encoder: Encoder, examples: Sequence[Example]
+    checkpoint: Checkpoint, model: Model, encoder: AnyEncoder, examples: Sequence[Example]
 ) -> list[Attention]:
     if (attentions := attend(model, encoder, examples)) is None:
         raise _no_attention(checkpoint)

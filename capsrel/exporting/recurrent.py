@@ -39,12 +39,12 @@ class DistinctEmbedding(nn.Module):
     def __init__(self, embedding: TokenEmbedding) -> None:
         super().__init__()
         self.embedding = embedding
-        _, head, tail = (table.size(1) for table in embedding.channels.parameters())
+        *_, head, tail = (table.size(1) for table in embedding.channels.parameters())
         self.widths = [embedding.size - head - tail, head + tail]
 
     def forward(self, words: Tensor, channels: Tensor) -> Distinct:
-        tag, head, tail = channels.unbind(-1)
-        keys = words * CHANNELS["tag"].size + tag, head * CHANNELS["tail_distance"].size + tail
+        *tag, head, tail = channels.unbind(-1)  # a model may read no tags
+        keys = words * CHANNELS["tag"].size + sum(tag), head * CHANNELS["tail_distance"].size + tail
         columns = self.embedding(words, channels).flatten(0, 1).split(self.widths, 1)
         blocks, rows = [], []
         for key, block in zip(keys, columns, strict=True):

@@ -59,6 +59,11 @@ def export(
         raise CapsrelError("Exporting needs a newer PyTorch. Run `pip install --upgrade torch`.")
     found = find_checkpoint(checkpoint)
     model, encoder = found.load()
+    if not isinstance(encoder, Encoder):
+        raise CapsrelError(
+            "A transformer cannot be exported. Distil it with `capsrel train --teacher "
+            f"{found.name}`, and export the student."
+        )
     if precision == "int8" and not any(isinstance(m, torch.nn.GRU) for m in model.modules()):
         raise CapsrelError(
             f"Only GRUs are quantised, and {found.model} has no GRU. Use --precision float32."
@@ -87,6 +92,9 @@ def export(
         "context": encoder.context,
         "sample": found.data["sample"],
         "precision": precision,
+        "calibration": found.calibration,
+        "null": found.null,
+        "tail_first": found.tail_first,
     }
     with files.locked(folder), files.replacing_together(folder, last=exported.CONFIG) as scratch:
         with files.replacing(scratch / exported.GRAPH) as partial:

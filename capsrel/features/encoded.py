@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from capsrel.features.encoder import Encoder
+from capsrel.features.encoder import AnyEncoder
 from capsrel.records import Example, Label
 
 _KEPT_MARGIN = 2
@@ -24,11 +24,11 @@ class Encoded:
     margins: np.ndarray
     """(examples, 2): the tokens before and after the marked spans."""
     targets: np.ndarray
-    """Each example's place in the labels, or -1."""
+    """Each example's place in the labels, or -1. From a teacher, a probability for each label."""
 
     @classmethod
     def of(
-        cls, examples: Iterable[Example], encoder: Encoder, labels: Sequence[Label] = ()
+        cls, examples: Iterable[Example], encoder: AnyEncoder, labels: Sequence[Label] = ()
     ) -> "Encoded":
         place: dict[Label | None, int] = {label: index for index, label in enumerate(labels)}
         columns = [array("i") for _ in range(1 + len(encoder.channels))]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from capsrel.features.channels import CHANNELS
+from capsrel.features.pieces import PieceEncoder
 from capsrel.features.vocabulary import Vocabulary
 from capsrel.records import Example
 from capsrel.text.analysis import TARGET
@@ -47,3 +48,6 @@ class Encoder:
             return list(range(max(target - self.context, 0), end))
         distances = enumerate(zip(*example.positions, strict=True))
         return [index for index, pair in distances if min(map(abs, pair)) <= self.context]
+
+
+AnyEncoder = Encoder | PieceEncoder

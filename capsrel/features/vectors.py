@@ -8,14 +8,21 @@ import numpy as np
 
 from capsrel.errors import CapsrelError, warn
 from capsrel.features.vector_sources import read_vectors
-from capsrel.features.vocabulary import MIN_COUNT, RESERVED, TARGET_ID, Vocabulary, forms
+from capsrel.features.vocabulary import (
+    MIN_COUNT,
+    RESERVED,
+    TARGET_ID,
+    UNKNOWN_ID,
+    Vocabulary,
+    forms,
+)
 
 VECTOR_LENGTH = 6.0  # the same for every word, so that no source needs its own learning rate
 _WORDS_PER_DIMENSION = 10  # fewer give no trustworthy covariance
 
 
 def build_table(
-    source: str, training_words: Counter[str], size: int, seed: int
+    source: str, training_words: Counter[str], size: int, seed: int, width: int | None = None
 ) -> tuple[Vocabulary, np.ndarray]:
     """Float16 vectors for the training words, then for common words until there are `size`.
 
@@ -36,18 +43,25 @@ def build_table(
 
     ranked = dict.fromkeys(word for word in chain(known, common, found) if word in found)
     words = list(islice(ranked, max(size, len(known))))
-    # A word that recurs in training but has no vector gets a random one, so that it still counts.
-    specialist = [
-        word
-        for word, count in training_words.most_common(size)
-        if count >= MIN_COUNT and not any(form in found for form in forms(word))
+    vectors = _spread(_rescaled(np.array([found[word] for word in words], np.float32)), width)
+    reserved = np.zeros((len(RESERVED), vectors.shape[1]), np.float32)
+    reserved[TARGET_ID] = np.random.default_rng(seed).standard_normal(reserved.shape, np.float32)[
+        -1
     ]
-    vectors = _spread(_rescaled(np.array([found[word] for word in words], np.float32)))
-    shape = len(RESERVED) + len(words) + len(specialist), vectors.shape[1]
-    table = np.random.default_rng(seed).standard_normal(shape, np.float32)
-    table[:TARGET_ID] = 0
-    table[len(RESERVED) : len(RESERVED) + len(words)] = vectors
-    return Vocabulary(words + specialist), _rescaled(table).astype(np.float16)
+    table = _rescaled(np.vstack([reserved, vectors], dtype=np.float32)).astype(np.float16)
+    return with_specialists(Vocabulary(words), table, training_words, size, seed)
+
+
+def with_specialists(
+    vocabulary: Vocabulary, table: np.ndarray, training_words: Counter[str], most: int, seed: int
+) -> tuple[Vocabulary, np.ndarray]:
+    """A word that recurs in training but has no vector gets a random one, and so still counts."""
+    words = [word for word, count in training_words.most_common(most) if count >= MIN_COUNT]
+    rows = vocabulary.ids(words)
+    new = [word for word, row in zip(words, rows, strict=True) if row == UNKNOWN_ID]
+    shape = len(table) + len(new), table.shape[1]
+    random = np.random.default_rng(seed).standard_normal(shape, np.float32)[len(table) :]
+    return Vocabulary(vocabulary.words + new), np.vstack([table, _rescaled(random).astype("f2")])
 
 
 def _rescaled(vectors: np.ndarray) -> np.ndarray:
@@ -55,13 +69,17 @@ def _rescaled(vectors: np.ndarray) -> np.ndarray:
     return vectors
 
 
-def _spread(vectors: np.ndarray) -> np.ndarray:
-    """Centre, and whiten half-way, so that a few strong directions do not drown the rest."""
+def _spread(vectors: np.ndarray, width: int | None) -> np.ndarray:
+    """Centre, and whiten half-way, so that a few strong directions do not drown the rest.
+
+    A smaller `width` keeps the strongest directions.
+    """
     if len(vectors) < _WORDS_PER_DIMENSION * vectors.shape[1]:
         return vectors
     vectors -= vectors.mean(0)
     variances, axes = np.linalg.eigh(vectors.T @ vectors)
-    return vectors @ (axes * variances.clip(min=1e-4 * variances.max() + 1e-12) ** -0.25 @ axes.T)
+    scaled = axes * variances.clip(min=1e-4 * variances.max() + 1e-12) ** -0.25
+    return vectors @ (scaled[:, -width:] if width and width < len(axes) else scaled @ axes.T)
 
 
 def _collect(source: str, wanted: Container[str], head: int, seed: int) -> dict[str, np.ndarray]:

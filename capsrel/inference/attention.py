@@ -9,7 +9,7 @@ import torch
 
 from capsrel.features.batches import Batch
 from capsrel.features.encoded import Encoded
-from capsrel.features.encoder import Encoder
+from capsrel.features.encoder import AnyEncoder, Encoder
 from capsrel.inference.forward import CPU_BATCH_TOKENS
 from capsrel.models.base import Model
 from capsrel.records import Example, Span
@@ -42,8 +42,12 @@ class Attention:
 
 
 @torch.inference_mode()
-def attend(model: Model, encoder: Encoder, examples: Sequence[Example]) -> list[Attention] | None:
-    """None if the model has no attention."""
+def attend(
+    model: Model, encoder: AnyEncoder, examples: Sequence[Example]
+) -> list[Attention] | None:
+    """None if the model has no attention over words."""
+    if not isinstance(encoder, Encoder):
+        return None
     device, encoded = next(model.parameters()).device, Encoded.of(examples, encoder)
     found = {}
     for rows in encoded.sorted_batches(CPU_BATCH_TOKENS):

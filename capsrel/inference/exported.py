@@ -16,6 +16,7 @@ from capsrel.features.encoder import Encoder
 from capsrel.features.vocabulary import Vocabulary
 from capsrel.files import PathLike
 from capsrel.records import Label
+from capsrel.tasks import null_label
 
 FORMAT, FORMAT_VERSION = "capsrel export", 1
 CONFIG, GRAPH, VOCABULARY = FILES = ("export.json", "model.onnx", "vocabulary.json")
@@ -30,6 +31,9 @@ class Export:
     sample: bool
     encoder: Encoder
     session: Any
+    calibration: list[float] | None
+    null: str | None
+    tail_first: bool
 
     def run(self, encoded: Encoded) -> np.ndarray:
         batches = encoded.sorted_batches(BATCH_TOKENS)
@@ -53,7 +57,9 @@ def open_export(folder: PathLike, device: str = "auto") -> Export:
     vocabulary = Vocabulary(files.read_json(Path(folder, VOCABULARY)))
     encoder = Encoder(vocabulary, tuple(config["channels"]), config["context"])
     session = open_graph(Path(folder, GRAPH))
-    return Export(config["task"], config["labels"], config["sample"], encoder, session)
+    null = config.get("null", null_label(config["labels"]))
+    known = config.get("calibration"), null, config.get("tail_first", False)
+    return Export(config["task"], config["labels"], config["sample"], encoder, session, *known)
 
 
 def open_graph(graph: Path | bytes) -> Any:

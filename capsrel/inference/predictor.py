@@ -4,40 +4,28 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from capsrel import limits
+from capsrel.errors import CapsrelError, warn
 from capsrel.features.encoded import Encoded
-from capsrel.features.encoder import Encoder
+from capsrel.features.encoder import AnyEncoder
 from capsrel.files import PathLike
 from capsrel.inference.exported import is_export, open_export
+from capsrel.inference.predictions import Prediction, Triple
 from capsrel.readers import LINE_FORMATS, read_examples
 from capsrel.readers.decoding import TOO_LONG
 from capsrel.readers.faults import FirstFault, Line
 from capsrel.readers.options import Reading
-from capsrel.records import Example, Label, Span
+from capsrel.records import Example, Label
+from capsrel.scoring.calibration import calibrated
 from capsrel.tasks import EXAGGERATION, RELATION, TASKS
 from capsrel.text.analysis import analyse, marks_amount
 from capsrel.text.markers import MARKER
+from capsrel.text.pairs import MAX_PAIRS, Names, Proposer
 
 _CHUNK = 4096  # examples in memory at once
-
-
-@dataclass(frozen=True)
-class Prediction:
-    id: str
-    text: str
-    spans: tuple[Span, ...]
-    label: Label
-    confidence: float
-    """From 0 to 1, and not calibrated."""
-    offset: int = 0
-    """Where `text` starts in its document or line, if it is only a part."""
-
-    def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "offset" or value}
 
 
 @dataclass(frozen=True)
@@ -47,11 +35,27 @@ class Predictor:
     task: str
     labels: list[Label]
     trained_on_sample: bool
-    _encoder: Encoder
+    _encoder: AnyEncoder
     _confidences: Callable[[Encoded], np.ndarray]
+    _calibration: list[float] | None
+    _null: str | None
+    _knows_tail_first: bool
 
-    def predict(self, texts: str | Iterable[str]) -> list[Prediction]:
-        """A prediction for each marked sentence; from a numeracy model, for each numeral."""
+    def predict(
+        self,
+        texts: str | Iterable[str],
+        *,
+        top_k: int | None = None,
+        threshold: float = 0.0,
+        entities: Iterable[str] | None = None,
+        max_pairs: int = MAX_PAIRS,
+        all_pairs: bool = False,
+    ) -> list[Prediction]:
+        """A prediction for each marked sentence; from a numeracy model, for each numeral.
+
+        Below `threshold` the label is None. Unmarked text gives a `Triple` for each related pair
+        of `entities`, by default its noun phrases, or with `all_pairs` for each pair tried.
+        """
         texts = [texts] if isinstance(texts, str) else texts
         lines = [Line("The text", number, text) for number, text in enumerate(texts, 1)]
         if long := next((line for line in lines if len(line.text) > limits.LINE_LENGTH), None):
@@ -62,8 +66,9 @@ class Predictor:
                 f"It has entity markers, but this is a model for {self.task}. "
                 "Name a relation checkpoint."
             )
-        read = LINE_FORMATS["marked" if self.task == RELATION.name else "text"]
-        return list(self._predict(read(lines, Reading(faults=FirstFault(), labelled=False))))
+        reading = self._for_this_model(Reading(faults=FirstFault()), entities, max_pairs)
+        examples = LINE_FORMATS["marked" if marked else "text"](lines, reading)
+        return list(self._stream(examples, reading, top_k, threshold, all_pairs))
 
     def predict_file(
         self,
@@ -72,27 +77,70 @@ class Predictor:
         *,
         columns: Mapping[str, str] | None = None,
         skip_bad: PathLike | None = None,
+        top_k: int | None = None,
+        threshold: float = 0.0,
+        entities: Iterable[str] | None = None,
+        max_pairs: int = MAX_PAIRS,
+        all_pairs: bool = False,
     ) -> Iterator[Prediction]:
         """The same for a file, or "-" for standard input, streamed in input order."""
-        reading = Reading.of(format, columns, skip_bad)
-        reading = replace(reading, task=TASKS[self.task].reads, labelled=False)
-        return self._predict(read_examples(path, reading))
+        reading = self._for_this_model(Reading.of(format, columns, skip_bad), entities, max_pairs)
+        return self._stream(read_examples(path, reading), reading, top_k, threshold, all_pairs)
 
-    def _predict(self, examples: Iterable[Example]) -> Iterator[Prediction]:
+    def _for_this_model(
+        self, reading: Reading, entities: Iterable[str] | None, max_pairs: int
+    ) -> Reading:
+        if entities is not None and self.task != RELATION.name:
+            raise CapsrelError(f"This is a model for {self.task}. Leave out --entities.")
+        listed = [entities] if isinstance(entities, str) else entities
+        pairs = Proposer(
+            None if listed is None else Names(listed), max_pairs, self._knows_tail_first
+        )
+        return replace(reading, task=TASKS[self.task].reads, labelled=False, pairs=pairs)
+
+    def _stream(
+        self,
+        examples: Iterable[Example],
+        reading: Reading,
+        top_k: int | None,
+        threshold: float,
+        all_pairs: bool,
+    ) -> Iterator[Prediction]:
+        if top_k is not None and top_k < 1:
+            raise CapsrelError(f"--top-k must be 1 or more, not {top_k}.")
+        if not 0 <= threshold <= 1:
+            raise CapsrelError(f"--threshold must lie between 0 and 1, not {threshold:g}.")
+        if threshold and self._calibration is None:
+            warn("This model's confidences are not calibrated, so the threshold is no probability.")
         judged = filter(marks_amount, examples) if self.task == EXAGGERATION.name else examples
         remaining = iter(judged)
         while chunk := list(islice(remaining, _CHUNK)):
-            scores = self._confidences(Encoded.of(analyse(chunk), self._encoder))
-            best = zip(chunk, scores.argmax(1).tolist(), scores.max(1).tolist(), strict=True)
-            for e, index, confidence in best:
-                yield Prediction(e.id, e.text, e.spans, self.labels[index], confidence, e.offset)
+            for row in self._predict(chunk, top_k or 0, threshold):
+                if all_pairs or not isinstance(row, Triple) or row.label not in (None, self._null):
+                    yield row
+        if reading.pairs:
+            reading.pairs.warn_if_capped()
+
+    def _predict(self, chunk: list[Example], top_k: int, threshold: float) -> Iterator[Prediction]:
+        analysed = analyse(chunk, tags="tag" in self._encoder.channels)
+        scores = self._confidences(Encoded.of(analysed, self._encoder))
+        ranks = np.argsort(-scores, kind="stable")[:, : max(top_k, 1)]
+        ranked = np.take_along_axis(calibrated(scores, self._calibration), ranks, 1)
+        for e, indices, confidences in zip(chunk, ranks.tolist(), ranked.tolist(), strict=True):
+            top = list(zip((self.labels[index] for index in indices), confidences, strict=True))
+            label = top[0][0] if confidences[0] >= threshold else None
+            kind = Triple if e.proposed else Prediction
+            yield kind(e.id, e.text, e.spans, label, confidences[0], e.offset, top[:top_k])
 
 
 def load(checkpoint: PathLike | None = None, *, device: str = "auto") -> Predictor:
     """Open a checkpoint, an export or `builtin:numeracy`; by default, the latest checkpoint."""
     if checkpoint is not None and is_export(checkpoint):
         export = open_export(checkpoint, device)
-        return Predictor(export.task, export.labels, export.sample, export.encoder, export.run)
+        known = export.calibration, export.null, export.tail_first
+        return Predictor(
+            export.task, export.labels, export.sample, export.encoder, export.run, *known
+        )
 
     from capsrel.checkpoint import find_checkpoint
     from capsrel.devices import select_device
@@ -102,4 +150,5 @@ def load(checkpoint: PathLike | None = None, *, device: str = "auto") -> Predict
     found = find_checkpoint(checkpoint)
     model, encoder = found.load()
     run = partial(confidences, model.to(place))
-    return Predictor(found.task, found.labels, found.data["sample"], encoder, run)
+    known = found.calibration, found.null, found.tail_first
+    return Predictor(found.task, found.labels, found.data["sample"], encoder, run, *known)

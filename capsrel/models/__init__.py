@@ -1,10 +1,10 @@
 """The models of each task, by name. The first is the task's default."""
 
 from capsrel.errors import CapsrelError
-from capsrel.models import comparison, magnitude, magnitude_capsules
+from capsrel.models import comparison, magnitude, magnitude_capsules, transformer
 from capsrel.models.base import Model
 from capsrel.models.capsule import CapsuleNetwork
-from capsrel.models.linear import BagOfWords
+from capsrel.models.linear import BagOfWords, WordsAndEntities
 
 MODELS: dict[str, dict[str, type[Model]]] = {
     "relation": {
@@ -13,6 +13,8 @@ MODELS: dict[str, dict[str, type[Model]]] = {
         "att-blstm": comparison.AttentionBLSTM,
         "att-cnn": comparison.AttentionCNN,
         "att-capnet": comparison.AttentiveCapsules,
+        "lr": WordsAndEntities,
+        "transformer": transformer.Transformer,
     },
     "magnitude": {
         "bigru": magnitude.BiGRUClassifier,
@@ -23,6 +25,7 @@ MODELS: dict[str, dict[str, type[Model]]] = {
         "cnn-capsule": magnitude_capsules.CNNCapsule,
         "gru-capsule": magnitude_capsules.GRUCapsule,
         "bigru-capsule": magnitude_capsules.BiGRUCapsule,
+        "transformer": transformer.NumeralTransformer,
     },
     "exaggeration": {"bigru": magnitude.Detector},
 }

@@ -13,6 +13,9 @@ from capsrel.features.batches import Batch
 from capsrel.layers.capsules import RoutedCapsules, TokenCapsules, margin_loss
 from capsrel.layers.embedding import TokenEmbedding
 
+TEMPERATURE = 2.0  # of distillation
+LOGITS_PER_LENGTH = 16.0
+
 
 @dataclass(frozen=True)
 class ModelConfig:
@@ -54,28 +57,51 @@ def _setting(name: str, kind: Any, text: str) -> Any:
 
 
 class Model(nn.Module):
-    """Maps a `Batch` to class scores (batch, classes). By default the scores are logits."""
+    """Maps a `Batch` to class scores (batch, classes)."""
 
     Config: ClassVar[type[ModelConfig]]
     training_defaults: ClassVar[dict[str, Any]] = {}
     """Where they differ from the task's."""
+    scores_are_lengths = False
+    """Of capsules, which do not sum to one. Otherwise the scores are logits."""
 
-    def __init__(self, config: Any, words: int | Tensor, classes: int) -> None:
-        """`words` is a table of frozen vectors, or the number of words to learn vectors for."""
+    def __init__(self, config: Any, words: Any, classes: int) -> None:
+        """`words` is a table of frozen vectors, a number of words to learn, or an encoder."""
         super().__init__()
         self.config = config
 
     def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
         """One for each example."""
+        if self.scores_are_lengths:
+            return margin_loss(scores, targets)
         return F.cross_entropy(scores, targets, reduction="none")
+
+    def taught_losses(self, scores: Tensor, targets: Tensor) -> Tensor:
+        """The same, against a teacher's softened probabilities."""
+        logits = scores * LOGITS_PER_LENGTH if self.scores_are_lengths else scores
+        return F.cross_entropy(logits / TEMPERATURE, targets, reduction="none")
 
     def confidences(self, scores: Tensor) -> Tensor:
         """Scores on a scale from 0 to 1."""
-        return scores.softmax(-1)
+        return scores if self.scores_are_lengths else scores.softmax(-1)
 
     def attend(self, batch: Batch) -> Tensor | None:
         """Attention weights from 0 to 1, if it has any: (batch, heads, queries, length)."""
         return None
+
+
+class NeuralModel(Model):
+    """A model that learns by gradient steps."""
+
+    def word_table(self) -> Iterator[nn.Parameter]:
+        """The word vectors, if it learns them."""
+        return iter(())
+
+    def pretrained(self) -> Iterator[nn.Parameter]:
+        return iter(())
+
+    def undecayed(self) -> Iterator[nn.Parameter]:
+        return iter(())
 
 
 @dataclass(frozen=True)
@@ -85,8 +111,8 @@ class NetworkConfig(ModelConfig):
     word_dropout: float = 0.0
 
 
-class Network(Model):
-    """A model that embeds its tokens, and learns by gradient steps."""
+class Network(NeuralModel):
+    """A model that embeds whole words."""
 
     def __init__(self, config: Any, words: int | Tensor, classes: int) -> None:
         super().__init__(config, words, classes)
@@ -94,17 +120,14 @@ class Network(Model):
             words, config.word_size, config.channels, config.embedding_dropout, config.word_dropout
         )
 
+    def word_table(self) -> Iterator[nn.Parameter]:
+        return self.embedding.words.parameters()
+
     def undecayed(self) -> Iterator[nn.Parameter]:
-        """Decay would erase the words that a batch does not hold, and eq. 14 spares capsules."""
+        """Eq. 14 spares capsules."""
         capsules = (m for m in self.modules() if isinstance(m, RoutedCapsules | TokenCapsules))
-        return chain(self.embedding.words.parameters(), *(m.parameters() for m in capsules))
+        return chain.from_iterable(m.parameters() for m in capsules)
 
 
 class CapsuleOutput(Network):
-    """A network whose scores are the lengths of capsules, which do not sum to one."""
-
-    def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
-        return margin_loss(scores, targets)
-
-    def confidences(self, scores: Tensor) -> Tensor:
-        return scores
+    scores_are_lengths = True

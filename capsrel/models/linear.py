@@ -1,5 +1,6 @@
-"""Numeracy-600K's baseline: logistic regression on the counts of the commonest words."""
+"""Logistic regression on word counts: Numeracy-600K's baseline, and one for relations."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from capsrel.features.batches import Batch
+from capsrel.features.channels import MAX_DISTANCE
 from capsrel.features.encoded import Encoded
 from capsrel.features.vocabulary import RESERVED
 from capsrel.models.base import Model, ModelConfig
@@ -18,16 +20,25 @@ _NEVER = -1e4  # the logit of a class that training lacks
 class BagOfWords(Model):
     """scikit-learn fits it; it is kept and run as a linear layer."""
 
-    Config = ModelConfig
+    Config: ClassVar[type[ModelConfig]] = ModelConfig
     training_defaults: ClassVar[dict[str, Any]] = {"vocabulary_size": 1_000, "epochs": 1}
 
     def __init__(self, config: ModelConfig, words: int, classes: int) -> None:
         super().__init__(config, words, classes)
-        self.linear = nn.Linear(words, classes)
+        self.words = words
+        self.linear = nn.Linear(words * (1 + len(config.channels)), classes)
+
+    def bags(self, words: Tensor, channels: Tensor) -> tuple[Tensor, Tensor]:
+        """Each token's column in each bag, and whether it counts there: (..., bags)."""
+        counted = (words >= len(RESERVED))[..., None]
+        counted = torch.cat([counted, counted & (channels == MAX_DISTANCE)], -1)
+        starts = self.words * torch.arange(counted.size(-1), device=words.device)
+        return words[..., None] + starts, counted
 
     def forward(self, batch: Batch) -> Tensor:
-        rows = F.embedding(batch.words, self.linear.weight.T)
-        return (rows * (batch.words >= len(RESERVED))[..., None]).sum(1) + self.linear.bias
+        columns, counted = self.bags(batch.words, batch.channels)
+        rows = F.embedding(columns, self.linear.weight.T)
+        return (rows * counted[..., None]).sum((1, 2)) + self.linear.bias
 
     @torch.no_grad()
     def fit(self, examples: Encoded) -> float:
@@ -35,10 +46,11 @@ class BagOfWords(Model):
         from scipy.sparse import csr_array
         from sklearn.linear_model import LogisticRegression
 
-        words = examples.tokens[:, 0]
-        rows = np.repeat(np.arange(len(examples), dtype=words.dtype), examples.lengths)
-        shape = len(examples), self.linear.in_features
-        counts = csr_array(((words >= len(RESERVED)) * 1.0, (rows, words)), shape)
+        tokens = torch.from_numpy(examples.tokens)
+        columns, counted = (part.numpy() for part in self.bags(tokens[:, 0], tokens[:, 1:]))
+        rows = np.repeat(np.arange(len(examples)), examples.lengths)[counted.nonzero()[0]]
+        places = rows.astype(np.int32), columns[counted].astype(np.int32)
+        counts = csr_array((np.ones(len(rows)), places), (len(examples), self.linear.in_features))
 
         present = np.unique(examples.targets)
         self.linear.weight.zero_()
@@ -50,3 +62,17 @@ class BagOfWords(Model):
             self.linear.bias[scored] = torch.from_numpy(fitted.intercept_).float()
         scores = torch.from_numpy(counts @ self.linear.weight.numpy().T) + self.linear.bias
         return self.losses(scores, torch.from_numpy(examples.targets)).mean().item()
+
+
+@dataclass(frozen=True)
+class EntityBagsConfig(ModelConfig):
+    @property
+    def channels(self) -> dict[str, int]:
+        return {"head_distance": 0, "tail_distance": 0}
+
+
+class WordsAndEntities(BagOfWords):
+    """Three bags: the sentence's words, the head's, and the tail's."""
+
+    Config = EntityBagsConfig
+    training_defaults: ClassVar[dict[str, Any]] = {"epochs": 1}

@@ -19,13 +19,15 @@ class RelationConfig(NetworkConfig):
     embedding_dropout: float = 0.5
     feature_dropout: float = 0.1
     word_dropout: float = 0.1  # not in the paper
+    tags: bool = True
 
     @property
     def channels(self) -> dict[str, int]:
         distance = self.position_size
-        return {"tag": self.tag_size, "head_distance": distance, "tail_distance": distance}
+        tag = {"tag": self.tag_size} if self.tags else {}
+        return tag | {"head_distance": distance, "tail_distance": distance}
 
 
 def entity_distances(batch: Batch) -> tuple[Tensor, Tensor]:
     """Each token's distance from the head and from the tail. Padding is never at 0."""
-    return batch.channels[..., 1] - MAX_DISTANCE, batch.channels[..., 2] - MAX_DISTANCE
+    return batch.channels[..., -2] - MAX_DISTANCE, batch.channels[..., -1] - MAX_DISTANCE

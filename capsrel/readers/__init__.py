@@ -26,7 +26,7 @@ _SNIFFED_LINES = 50
 
 
 def read_examples(path: PathLike, reading: Reading | None = None) -> Iterator[Example]:
-    """Stream a file's examples. There is at least one, and all are of one task."""
+    """Stream a file's examples. All are of one task, and only prose may give none."""
     reading, name = reading or Reading(), source_name(path)
     if reading.format not in (None, *FORMATS):
         raise CapsrelError(
@@ -34,6 +34,8 @@ def read_examples(path: PathLike, reading: Reading | None = None) -> Iterator[Ex
         )
     examples = reading.faults.watching(name, _examples(path, reading))
     first = next(examples, None)
+    if first is None and reading.proposes:
+        return iter(())
     if first is None:
         raise CapsrelError(
             f"{name} holds no pair of entities and no numerals. Mark entities with <e1>...</e1> "
@@ -93,5 +95,6 @@ def _from_text(file: TextFile, reading: Reading) -> Iterator[Example]:
         every_line = file.lines(faults, blank_too=True)
         rows = split_rows(every_line, dialect.delimiter, dialect.curled, faults)
         return read_records(file.name, table_records(rows, reading), reading)
-    marked = reading.task == RELATION.name or any(map(MARKER.search, head))
+    marked = any(map(MARKER.search, head))
+    marked |= reading.task == RELATION.name and not reading.proposes
     return LINE_FORMATS["marked" if marked else "text"](file.lines(faults), reading)

@@ -1,10 +1,14 @@
 """What the user may say about a file, where a guess would be unsafe."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from capsrel.files import PathLike
 from capsrel.readers.faults import Faults
+from capsrel.records import Example
+from capsrel.tasks import RELATION
+from capsrel.text.analysis import numeral_examples
+from capsrel.text.pairs import Proposer
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Reading:
     labelled: bool = True
     recognised: set[str] = field(default_factory=set)
     """The layouts of the command's files so far, so that its splits are read alike."""
+    pairs: Proposer | None = None
+    """With one, text that marks no entities can be read for relations."""
 
     @classmethod
     def of(
@@ -29,6 +35,15 @@ class Reading:
         null_label: str | None = None,
     ) -> "Reading":
         return cls(format, columns or {}, null_label, Faults(skip_bad))
+
+    @property
+    def proposes(self) -> bool:
+        return self.pairs is not None and self.task == RELATION.name
+
+    def examples_in(self, text_id: str, text: str) -> Iterator[Example]:
+        """Of a text that marks nothing."""
+        find = self.pairs if self.pairs and self.proposes else numeral_examples
+        return find(text_id, text)
 
     @property
     def unrelated(self) -> str:

@@ -14,7 +14,6 @@ from capsrel.records import Example, Span
 from capsrel.report import plots
 from capsrel.report.tables import metric_note
 from capsrel.report.terminal import safe
-from capsrel.scoring.calibration import Calibration
 from capsrel.scoring.counts import Confusion
 from capsrel.scoring.semeval import OFFICIAL
 
@@ -45,7 +44,7 @@ class Piece(NamedTuple):
 def evaluation_page(evaluation: "Evaluation", answered: "Answered") -> str:
     checkpoint, calibration = (
         answered.checkpoint,
-        Calibration.of(answered.confidence, answered.hits),
+        answered.calibration,
     )
     curves = len(checkpoint.history) > 1
     environment = jinja2.Environment(

@@ -17,10 +17,10 @@ CROWDED, _PASSAGE = 200, 50  # numerals: in a line that is cut, and in each of i
 _HEADLINE_TOKEN = re.compile(r"\w+(?:&\w+)?|(?<=\w)['’]\w+|\S")
 
 
-def analyse(examples: Sequence[Example]) -> list[Example]:
+def analyse(examples: Sequence[Example], tags: bool = True) -> list[Example]:
     """The same examples with their tokens, and what else their task derives from the text."""
     if examples and len(examples[0].spans) == 2:
-        return _analyse_pairs(examples)
+        return _analyse_pairs(examples, tags)
     return [_mask_numeral(example) for example in examples]
 
 
@@ -52,14 +52,13 @@ def marks_amount(example: Example) -> bool:
     return any(n.is_amount and (n.start, n.end) == span for n in _valued_numerals(example.text))
 
 
-def _analyse_pairs(examples: Sequence[Example]) -> list[Example]:
+def _analyse_pairs(examples: Sequence[Example], tagged: bool) -> list[Example]:
     offsets = [word_spans(example.text, example.spans) for example in examples]
     sentences = [words_at(e.text, spans) for e, spans in zip(examples, offsets, strict=True)]
+    pos = tag_sentences(sentences) if tagged else [None] * len(sentences)
     return [
         Example(e.id, e.text, e.spans, e.label, words, tags, [_distances(at, s) for s in e.spans])
-        for e, at, words, tags in zip(
-            examples, offsets, sentences, tag_sentences(sentences), strict=True
-        )
+        for e, at, words, tags in zip(examples, offsets, sentences, pos, strict=True)
     ]
 
 

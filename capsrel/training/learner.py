@@ -2,13 +2,13 @@
 
 import copy
 from contextlib import nullcontext
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from capsrel.features.batches import Batch, move
-from capsrel.models.base import Network
+from capsrel.models.base import NeuralModel
+from capsrel.training.optimisers import optimisers_for, set_linear_rates
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import ALONE, Team
 
@@ -18,27 +18,42 @@ AVERAGE_DECAY = 0.99
 
 class Learner:
     def __init__(
-        self, model: Network, settings: TrainingSettings, device: torch.device, team: Team = ALONE
+        self,
+        model: NeuralModel,
+        settings: TrainingSettings,
+        device: torch.device,
+        team: Team = ALONE,
     ) -> None:
         self.device, self.team = device, team
         self.model = model.train()
-        same_buffers = {id(buffer): buffer for buffer in model.buffers()}
-        # The model that is scored and saved.
-        self.average = copy.deepcopy(model, same_buffers).eval().requires_grad_(False).to(device)
+        self._averages = settings.schedule == "constant"  # a falling rate does the same job
+        # The model that is scored and saved: a running average, or the same weights.
+        shared = [*model.buffers(), *(() if self._averages else model.parameters())]
+        self.average = copy.deepcopy(model, {id(part): part for part in shared}).eval().to(device)
         self.model.to(device)
-        self.optimisers = _optimisers(model, settings, device)
+        self.optimisers = optimisers_for(model, settings, device)
         # Float16, which every cuDNN GRU supports. Fused Adam checks for overflow on the device.
         self._mixed = device.type == "cuda"
         self._scaler = torch.amp.GradScaler(enabled=self._mixed)
+        self._clips = any(True for _ in model.pretrained())
         self.steps = 0
+
+    def reach(self, progress: float) -> None:
+        """Tell it how much of the run is done, from 0 to 1."""
+        if not self._averages:
+            set_linear_rates(self.optimisers, progress)
 
     def step(self, batch: Batch, targets: Tensor, weight: float = 1.0) -> Tensor:
         """Learn from a batch. The loss stays on the device, so that nothing waits for it."""
         with torch.autocast("cuda", torch.float16) if self._mixed else nullcontext():
             scores = self.model(batch.to(self.device))
-        loss = weight * self.model.losses(scores.float(), move(targets, self.device)).mean()
+        losses = self.model.losses if targets.dim() == 1 else self.model.taught_losses
+        loss = weight * losses(scores.float(), move(targets, self.device)).mean()
         self._scaler.scale(loss).backward()
         self.team.sum_gradients(self.model)
+        if self._clips:
+            self._scaler.unscale_(self.optimisers[0])
+            nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
         for optimiser in self.optimisers:
             self._scaler.step(optimiser)
             optimiser.zero_grad()
@@ -50,6 +65,8 @@ class Learner:
 
     @torch.no_grad()
     def update_average(self) -> None:
+        if not self._averages:
+            return
         # The average starts short, or it would remember the random weights for epochs.
         updates = self.steps / AVERAGE_EVERY
         decay = min(AVERAGE_DECAY, updates / (updates + 9))
@@ -77,24 +94,5 @@ class Learner:
             optimiser.load_state_dict(saved)
 
     def _modules(self) -> nn.Module:
-        return nn.ModuleDict({"model": self.model, "average": self.average})
-
-
-def _optimisers(
-    model: Network, settings: TrainingSettings, device: torch.device
-) -> list[torch.optim.Optimizer]:
-    """Adam for the network, and one for a learned word table, whose gradient may be sparse."""
-    table, exempt = set(model.embedding.words.parameters()), set(model.undecayed())
-    groups: list[dict[str, Any]] = [
-        {"params": [p for p in model.parameters() if p not in exempt]},
-        {"params": [p for p in model.parameters() if p in exempt - table], "weight_decay": 0.0},
-    ]
-    rate, fused = settings.learning_rate, device.type in ("cpu", "cuda")
-    optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.Adam(groups, rate, weight_decay=settings.weight_decay, fused=fused)
-    ]
-    if table and device.type == "cpu":
-        optimisers.append(torch.optim.SparseAdam(list(table), rate))
-    elif table:
-        optimisers.append(torch.optim.Adam(list(table), rate, fused=fused))
-    return optimisers
+        average = {"average": self.average} if self._averages else {}
+        return nn.ModuleDict({"model": self.model} | average)

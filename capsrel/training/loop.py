@@ -73,7 +73,8 @@ class Loop:
 
     def _learn(self, midway: State, ctrl_c: Event, progress: TrainingProgress) -> float:
         # Randomness depends on the seed and the epoch alone, so a resumed run repeats it.
-        rng = np.random.default_rng([self.settings.seed, len(self.checkpoint.history)])
+        epoch = len(self.checkpoint.history)
+        rng = np.random.default_rng([self.settings.seed, epoch])
         torch.manual_seed(rng.integers(1 << 30) + self.team.rank)
         examples = self.examples.cropped(self.settings.crop, rng)
         batches = examples.shuffled_batches(self.settings.batch_size, rng)
@@ -87,6 +88,7 @@ class Loop:
         save_at = time.monotonic() + SAVE_EVERY_SECONDS if self.team.size == 1 else math.inf
         with flushing_denormals():
             for done, joint in enumerate(batches[first:], first + 1):
+                self.learner.reach((epoch + (done - 0.5) / len(batches)) / self.settings.epochs)
                 rows, weight = self.team.share(joint)
                 targets = torch.from_numpy(examples.targets[rows])
                 total += self.learner.step(Batch.of(examples, rows), targets, weight) * len(joint)

@@ -6,22 +6,21 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from capsrel import checkpoint as checkpoints
 from capsrel import files
 from capsrel.checkpoint import Checkpoint
 from capsrel.data.prepared import PreparedData, open_prepared
 from capsrel.errors import CapsrelError, warn
 from capsrel.features.encoder import CONTEXT
-from capsrel.features.vectors import build_table
-from capsrel.features.vocabulary import Vocabulary, count_words
 from capsrel.files import PathLike
 from capsrel.models import default_model, find_model
-from capsrel.models.base import Network
+from capsrel.models.base import Model, Network
+from capsrel.models.transformer import Transformer
 from capsrel.tasks import EXAGGERATION, find_task
 from capsrel.text.distortion import Distortion
 from capsrel.training.destination import check_destination, keeping_the_last
+from capsrel.training.inputs import Inputs
+from capsrel.training.lessons import check_extras
 from capsrel.training.settings import DEFAULTS, TrainingSettings
 
 
@@ -48,41 +47,35 @@ def begin(
             f"{data.folder} holds {data.task} data, but the {task.name} task needs {task.reads} "
             "data. Name another folder with --data, or leave out --task."
         )
-    model = request.model or default_model(task.name)
+    model = request.model or ("transformer" if "encoder" in request.training else None)
+    model = model or default_model(task.name)
     kind = find_model(task.name, model)
-    config = kind.Config().updated(request.model_config)
-    given = request.training if issubclass(kind, Network) else _for_one_fit(request.training, model)
-    settings = settings_for(task.name, model, given)
+    settings = settings_for(task.name, model, _usable(request.training, kind, model))
     distortion = _distortion(request.distortion, wanted=task is EXAGGERATION)
-    if settings.vectors and "word_size" in request.model_config:
-        raise CapsrelError("--vectors fixes word_size. Leave out one of them.")
+    draft = Checkpoint(
+        Path(),
+        task=task.name,
+        model=model,
+        model_config=asdict(kind.Config().updated(request.model_config)),
+        labels=list(task.labels) or _trained_labels(data),
+        preprocessing={"context": CONTEXT, "distortion": distortion and asdict(distortion)},
+        data={"name": data.name, "hash": data.hash, "sample": data.sample, "null": data.null},
+        training=asdict(settings),
+    )
+    check_extras(draft, settings)
     if output is not None:
         check_destination(output, force)
-
-    vocabulary, table = _words(data, settings)
-    if table is not None:
-        config = config.updated({"word_size": table.size(1)})
+    word_size = draft.model_config["word_size"] if "word_size" in request.model_config else None
+    inputs = Inputs(draft, data, word_size)
 
     folder = output or files.new_numbered_folder("model")
     run.enter_context(files.locked(folder))
     check_destination(folder, force)  # again, in case another run has got there first
-    source = {"name": data.name, "hash": data.hash, "sample": data.sample, "null": data.null}
-    checkpoint = Checkpoint(
-        folder,
-        task=task.name,
-        model=model,
-        model_config=asdict(config),
-        labels=list(task.labels) or _trained_labels(data),
-        preprocessing={"context": CONTEXT, "distortion": distortion and asdict(distortion)},
-        data=source | {"path": _relative(data.folder, folder)},
-        training=asdict(settings),
-    )
+    draft.data["path"] = _relative(data.folder, folder)
     run.enter_context(keeping_the_last(folder))
     with files.replacing_together(folder, last=checkpoints.CONFIG) as scratch:
-        draft = replace(checkpoint, folder=scratch)
-        draft.write_json(checkpoints.VOCABULARY, vocabulary.words)
-        if table is not None:
-            draft.write_tensors(checkpoints.VECTORS, {"vectors": table})
+        draft = replace(draft, folder=scratch)
+        inputs.write(draft)
         draft.save()
     return replace(draft, folder=folder), data
 
@@ -113,7 +106,7 @@ def resume(
     saved = {"data": checkpoint.data["hash"][:12], "task": checkpoint.task}
     asked["null label"], saved["null label"] = repr(data.null), repr(checkpoint.data.get("null"))
     saved |= {"model": checkpoint.model} | (checkpoint.preprocessing["distortion"] or {})
-    saved |= checkpoint.training | asdict(checkpoint.config)
+    saved |= asdict(TrainingSettings(**checkpoint.training)) | asdict(checkpoint.config)
     differences = [
         f"{name} was {saved.get(name)}, and is now {value}"
         for name, value in asked.items()
@@ -125,15 +118,28 @@ def resume(
             "Use the run's own data and settings, or start a new run without --resume."
         )
     checkpoint.training = asdict(TrainingSettings(**checkpoint.training | request.training))
-    checkpoint.finished = False
+    checkpoint.finished, checkpoint.calibration = False, None
     return checkpoint, data
 
 
-def _for_one_fit(training: dict[str, Any], model: str) -> dict[str, Any]:
-    used = {name: value for name, value in training.items() if name in ("vocabulary_size", "seed")}
-    if idle := [f"--{name.replace('_', '-')}" for name in training if name not in used]:
-        warn(f"{model} is fitted in one go, on word counts, so it ignores {', '.join(idle)}.")
-    return used
+def _usable(training: dict[str, Any], kind: type[Model], model: str) -> dict[str, Any]:
+    """The options that this model has a use for."""
+    if "encoder" in training and not issubclass(kind, Transformer):
+        raise CapsrelError(f"{model} has no encoder. Use --model transformer, or no --encoder.")
+    if issubclass(kind, Network):
+        return training
+    if issubclass(kind, Transformer):
+        why = "reads its encoder's own pieces"
+        idle = training.keys() & {"vectors", "vocabulary_size", "crop"}
+    elif "teacher" in training:
+        raise CapsrelError(f"{model} cannot learn from a teacher. Choose a neural --model.")
+    else:
+        why = "is fitted in one go, on word counts"
+        idle = training.keys() - {"vocabulary_size", "seed", "negatives"}
+    if idle:
+        flags = (f"--{name.replace('_', '-')}" for name in training if name in idle)
+        warn(f"{model} {why}, so it ignores {', '.join(flags)}.")
+    return {name: value for name, value in training.items() if name not in idle}
 
 
 def _distortion(settings: dict[str, Any], wanted: bool) -> Distortion | None:
@@ -142,16 +148,6 @@ def _distortion(settings: dict[str, Any], wanted: bool) -> Distortion | None:
     if settings and not wanted:
         raise CapsrelError("--factor and --protocol are for detectors. Add --task exaggeration.")
     return Distortion(**settings) if wanted else None
-
-
-def _words(
-    data: PreparedData, settings: TrainingSettings
-) -> tuple[Vocabulary, torch.Tensor | None]:
-    counts = count_words(example.tokens or [] for example in data.read("train"))
-    if settings.vectors is None:
-        return Vocabulary.of_commonest(counts, settings.vocabulary_size), None
-    words, table = build_table(settings.vectors, counts, settings.vocabulary_size, settings.seed)
-    return words, torch.from_numpy(table)
 
 
 def _trained_labels(data: PreparedData) -> list[Any]:

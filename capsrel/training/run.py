@@ -9,23 +9,23 @@ from typing import Any
 
 import torch
 
-from capsrel.checkpoint import Checkpoint
+from capsrel.checkpoint import PRETRAINED, Checkpoint
 from capsrel.data.prepared import PreparedData
 from capsrel.devices import select_device
-from capsrel.errors import CapsrelError, warn
+from capsrel.errors import warn
 from capsrel.features.encoded import Encoded
-from capsrel.features.encoder import Encoder
+from capsrel.features.encoder import AnyEncoder
 from capsrel.files import PathLike
 from capsrel.inference.forward import confidences
-from capsrel.inference.numerals_seen import remember_numerals
-from capsrel.models.base import Model, Network
+from capsrel.models.base import Model, NeuralModel
 from capsrel.models.linear import BagOfWords
+from capsrel.models.transformer import Transformer
 from capsrel.records import Example
 from capsrel.scoring.counts import Scores
-from capsrel.tasks import MAGNITUDE
 from capsrel.training import plan
-from capsrel.training.destination import forget_the_last
+from capsrel.training.finishing import finish
 from capsrel.training.learner import Learner
+from capsrel.training.lessons import as_trained_on, lessons
 from capsrel.training.loop import Loop, fit_once
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import Team, joined
@@ -51,6 +51,12 @@ def train(
     protocol: str | None = None,
     vectors: PathLike | None = None,
     vocabulary_size: int | None = None,
+    encoder: PathLike | None = None,
+    teacher: PathLike | None = None,
+    unlabelled: PathLike | None = None,
+    swaps: int | None = None,
+    negatives: float | None = None,
+    schedule: str | None = None,
     epochs: int | None = None,
     patience: int | None = None,
     batch_size: int | None = None,
@@ -79,6 +85,12 @@ def train(
         training=_given(
             vectors=vectors and os.fspath(vectors),
             vocabulary_size=vocabulary_size,
+            encoder=encoder and os.fspath(encoder),
+            teacher=teacher and os.fspath(teacher),
+            unlabelled=unlabelled and os.fspath(unlabelled),
+            swaps=swaps,
+            negatives=negatives,
+            schedule=schedule,
             epochs=epochs,
             patience=patience,
             batch_size=batch_size,
@@ -100,7 +112,7 @@ def train(
         if data is not None:  # each machine may keep its copy in another place
             prepared = replace(prepared, folder=Path(data))
         _fit(checkpoint, prepared, place, team, progress)
-        team.from_leader(lambda: _finish(checkpoint, prepared))
+        team.from_leader(lambda: finish(checkpoint, prepared, place))
     return TrainingResult(checkpoint.folder, checkpoint.best_epoch, checkpoint.history)
 
 
@@ -108,43 +120,34 @@ def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _finish(checkpoint: Checkpoint, data: PreparedData) -> None:
-    if data.task == MAGNITUDE.name:
-        remember_numerals(checkpoint, data)
-    checkpoint.finished = True
-    checkpoint.save()
-    forget_the_last(checkpoint.folder)
-
-
 def _fit(
     checkpoint: Checkpoint, data: PreparedData, device: torch.device, team: Team, progress: bool
 ) -> None:
-    def read(split: str) -> Iterable[Example]:
-        examples, distortion = data.read(split), checkpoint.distortion
-        return distortion.apply(examples) if distortion else examples
-
     settings = TrainingSettings(**checkpoint.training)
-    torch.manual_seed(settings.seed)
-    model, encoder = team.from_leader(checkpoint.build)
-    examples = Encoded.of(read("train"), encoder, checkpoint.labels)
-    if not len(examples):
-        raise CapsrelError(
-            f"{data.folder} has no amount that this factor changes. Use a larger one, or more data."
-        )
-    score_dev = _scorer(read("dev"), encoder, checkpoint)
+    model, encoder = team.from_leader(lambda: _untrained(checkpoint, settings))
+    examples = team.from_leader(lambda: lessons(checkpoint, data, encoder, device, progress))
+    score_dev = _scorer(as_trained_on(data.read("dev"), checkpoint), encoder, checkpoint)
     if score_dev is None:
         warn("There are no dev examples, so the last epoch is kept.")
     if isinstance(model, BagOfWords):
         fitted = team.from_leader(lambda: fit_once(checkpoint, model, examples, score_dev))
         checkpoint.history, checkpoint.best_epoch = [fitted], 1
     else:
-        assert isinstance(model, Network)
+        assert isinstance(model, NeuralModel)
         learner = Learner(model, settings, device, team)
         Loop(checkpoint, learner, settings, examples, score_dev, team).run(progress)
 
 
+def _untrained(checkpoint: Checkpoint, settings: TrainingSettings) -> tuple[Model, AnyEncoder]:
+    torch.manual_seed(settings.seed)
+    model, encoder = checkpoint.build()
+    if isinstance(model, Transformer) and not checkpoint.history:
+        model.encoder.load_state_dict(checkpoint.read_tensors(PRETRAINED))
+    return model, encoder
+
+
 def _scorer(
-    examples: Iterable[Example], encoder: Encoder, checkpoint: Checkpoint
+    examples: Iterable[Example], encoder: AnyEncoder, checkpoint: Checkpoint
 ) -> Callable[[Model], Scores] | None:
     rows = list(examples)
     gold = [row.label for row in rows if row.label is not None]

@@ -18,14 +18,25 @@ class TrainingSettings:
     seed: int = 0
     vectors: str | None = None
     vocabulary_size: int = 50_000
+    schedule: str = "constant"
+    """A constant rate, with the weights averaged; or a linear rise and fall, without."""
+    encoder: str | None = None
+    teacher: str | None = None
+    unlabelled: str | None = None
+    swaps: int = 0
+    """Copies of each example with other entities."""
+    negatives: float = 0.0
+    """Unrelated pairs to add, for each example."""
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batch_size", "patience", "learning_rate", "vocabulary_size"):
             if not 0 < getattr(self, name) < float("inf"):
                 raise CapsrelError(f"{name} must be above 0, not {getattr(self, name)}.")
-        for name in ("weight_decay", "seed"):
+        for name in ("weight_decay", "seed", "swaps", "negatives"):
             if not 0 <= getattr(self, name) < 1 << 63:
                 raise CapsrelError(f"{name} must be 0 or more, not {getattr(self, name)}.")
+        if self.schedule not in ("constant", "linear"):
+            raise CapsrelError(f"schedule must be constant or linear, not {self.schedule!r}.")
         if not 0 <= self.crop <= 1:
             raise CapsrelError(f"crop must lie between 0 and 1, not {self.crop}.")
 

@@ -113,7 +113,8 @@ def _recognise(columns: Columns, first: list[dict[str, Any]], reading: Reading) 
     if reading.task != MAGNITUDE.name:
         if columns.has("head") and columns.has("tail"):
             return "columns"
-        if reading.task == RELATION.name or columns.has("label") or "entities" in names:
+        wants_pairs = reading.task == RELATION.name or columns.has("label") or "entities" in names
+        if wants_pairs and not reading.proposes:
             raise CapsrelError(
                 f"{source} marks no pair of entities. Put <e1>...</e1> and <e2>...</e2> in the "
                 "text, or name their columns with --column head=NAME --column tail=NAME. "

@@ -8,7 +8,6 @@ from capsrel.readers.layouts.record import Record
 from capsrel.readers.offsets import Mention, MisplacedError, find_name, locate
 from capsrel.records import Example, Span
 from capsrel.tasks import SEMEVAL_RELATIONS
-from capsrel.text.analysis import numeral_examples
 from capsrel.text.markers import parse_markers
 
 HUGGING_FACE_LABELS = {
@@ -42,7 +41,7 @@ def entity_columns(record: Record) -> Iterator[Example]:
 
 def text_column(record: Record) -> Iterator[Example]:
     if record.get("text") is not None:
-        yield from numeral_examples(record.id, record.text)
+        yield from record.reading.examples_in(record.id, record.text)
 
 
 def _span(record: Record, text: str, role: str) -> Span:

@@ -1,0 +1,65 @@
+"""What a model says of one pair, or of one numeral."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from capsrel.records import Label, Span
+from capsrel.tasks import without_direction
+
+
+@dataclass(frozen=True)
+class Prediction:
+    id: str
+    text: str
+    spans: tuple[Span, ...]
+    label: Label | None
+    """None where the confidence is below the threshold."""
+    confidence: float
+    """From 0 to 1."""
+    offset: int = 0
+    """Where `text` starts in its document or line, if it is only a part."""
+    top: list[tuple[Label, float]] = field(default_factory=list, hash=False)
+    """With `top_k`, the likeliest labels and their confidences."""
+
+    def to_json(self) -> dict[str, Any]:
+        row = {key: value for key, value in vars(self).items() if key not in ("offset", "top")}
+        row |= {"offset": self.offset} if self.offset else {}
+        top = [{"label": label, "confidence": confidence} for label, confidence in self.top]
+        return row | ({"top": top} if top else {})
+
+
+@dataclass(frozen=True)
+class Triple(Prediction):
+    """A pair that capsrel proposed. The label's direction decides which entity is the head."""
+
+    @property
+    def relation(self) -> Label | None:
+        return None if self.label is None else without_direction(self.label)
+
+    @property
+    def head(self) -> str:
+        return self.text[slice(*self._in_order[0])]
+
+    @property
+    def tail(self) -> str:
+        return self.text[slice(*self._in_order[1])]
+
+    @property
+    def head_span(self) -> Span:
+        """Counted from the start of the line, and not of the sentence."""
+        return self._in_line(self._in_order[0])
+
+    @property
+    def tail_span(self) -> Span:
+        return self._in_line(self._in_order[1])
+
+    def to_json(self) -> dict[str, Any]:
+        keys = ("head", "relation", "tail", "head_span", "tail_span")
+        return super().to_json() | {key: getattr(self, key) for key in keys}
+
+    @property
+    def _in_order(self) -> tuple[Span, ...]:
+        return self.spans[::-1] if str(self.label).endswith("(e2,e1)") else self.spans
+
+    def _in_line(self, span: Span) -> Span:
+        return span[0] + self.offset, span[1] + self.offset

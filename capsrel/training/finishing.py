@@ -1,0 +1,35 @@
+"""What a checkpoint learns of its data once its weights are final."""
+
+import torch
+
+from capsrel.checkpoint import PRETRAINED, Checkpoint
+from capsrel.data.prepared import PreparedData
+from capsrel.features.encoded import Encoded
+from capsrel.inference.forward import confidences
+from capsrel.inference.numerals_seen import remember_numerals
+from capsrel.scoring.calibration import fit_calibration
+from capsrel.tasks import MAGNITUDE
+from capsrel.training.destination import forget_the_last
+from capsrel.training.lessons import as_trained_on
+
+
+def finish(checkpoint: Checkpoint, data: PreparedData, device: torch.device) -> None:
+    calibrate(checkpoint, data, device)
+    if data.task == MAGNITUDE.name:
+        remember_numerals(checkpoint, data)
+    else:
+        spans = (example.spans for example in data.read("train"))
+        checkpoint.preprocessing["tail_first"] = any(tail < head for head, tail in spans)
+    checkpoint.finished = True
+    checkpoint.save()
+    (checkpoint.folder / PRETRAINED).unlink(missing_ok=True)
+    forget_the_last(checkpoint.folder)
+
+
+def calibrate(checkpoint: Checkpoint, data: PreparedData, device: torch.device) -> None:
+    dev = [e for e in as_trained_on(data.read("dev"), checkpoint) if e.label in checkpoint.labels]
+    if dev:
+        model, encoder = checkpoint.load()
+        encoded = Encoded.of(dev, encoder, checkpoint.labels)
+        scores = confidences(model.to(device), encoded)
+        checkpoint.calibration = fit_calibration(scores, encoded.targets)

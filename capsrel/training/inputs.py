@@ -1,0 +1,73 @@
+"""What a new model starts from: its words and their vectors, or a pretrained encoder."""
+
+from collections import Counter
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+
+import torch
+
+from capsrel.checkpoint import (
+    BUILTIN,
+    ENCODER,
+    PRETRAINED,
+    VECTORS,
+    VOCABULARY,
+    Checkpoint,
+    is_checkpoint,
+    open_checkpoint,
+)
+from capsrel.data.prepared import PreparedData
+from capsrel.errors import CapsrelError
+from capsrel.features.vectors import build_table, with_specialists
+from capsrel.features.vocabulary import Vocabulary, count_words
+from capsrel.models.pretrained import fetch_encoder
+from capsrel.training.lessons import extras
+from capsrel.training.settings import TrainingSettings
+
+
+class Inputs:
+    """Gathered before a run's folder is touched, since a download or a bad file may fail."""
+
+    def __init__(self, draft: Checkpoint, data: PreparedData, word_size: int | None) -> None:
+        settings = TrainingSettings(**draft.training)
+        self._json: dict[str, object] = {}
+        self._tensors: dict[str, dict[str, torch.Tensor]] = {}
+        if settings.encoder:
+            self._json[ENCODER], weights = fetch_encoder(settings.encoder)
+            self._tensors[PRETRAINED] = weights
+        elif settings.vectors:
+            vocabulary, table = _table(settings, training_words(data), word_size)
+            self._json[VOCABULARY], self._tensors[VECTORS] = vocabulary.words, {"vectors": table}
+            draft.model_config = asdict(draft.config.updated({"word_size": table.size(1)}))
+        else:
+            examples = chain(data.read("train"), extras(draft, data, settings))
+            counts = count_words(example.tokens or [] for example in examples)
+            self._json[VOCABULARY] = Vocabulary.of_commonest(counts, settings.vocabulary_size).words
+
+    def write(self, draft: Checkpoint) -> None:
+        for name, content in self._json.items():
+            draft.write_json(name, content)
+        for name, tensors in self._tensors.items():
+            draft.write_tensors(name, tensors)
+
+
+def training_words(data: PreparedData) -> Counter[str]:
+    return count_words(example.tokens or [] for example in data.read("train"))
+
+
+def _table(
+    settings: TrainingSettings, counts: Counter[str], word_size: int | None
+) -> tuple[Vocabulary, torch.Tensor]:
+    source, size, seed = str(settings.vectors), settings.vocabulary_size, settings.seed
+    if source in BUILTIN or is_checkpoint(Path(source)):
+        lender = open_checkpoint(source)
+        if not lender.training["vectors"]:
+            raise CapsrelError(f"{source} has no pretrained vectors. Give other --vectors.")
+        words, vectors = lender.vocabulary(), lender.vectors().numpy()
+        words, table = with_specialists(words, vectors, counts, size, seed)
+    else:
+        words, table = build_table(source, counts, size, seed, word_size)
+    if word_size not in (None, table.shape[1]):
+        raise CapsrelError(f"{source} fixes word_size at {table.shape[1]}. Leave that setting out.")
+    return words, torch.from_numpy(table)

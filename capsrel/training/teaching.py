@@ -1,0 +1,93 @@
+"""Distillation: a teacher's scores as a student's targets."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import torch
+from rich.progress import track
+from scipy.special import softmax
+
+from capsrel.checkpoint import WEIGHTS, Checkpoint
+from capsrel.data.catalog import cache_folder
+from capsrel.errors import CapsrelError
+from capsrel.features.encoded import Encoded
+from capsrel.features.encoder import AnyEncoder
+from capsrel.files import sha256
+from capsrel.inference.forward import confidences
+from capsrel.models.base import TEMPERATURE, Model
+from capsrel.records import Example
+from capsrel.report.terminal import console
+from capsrel.scoring.calibration import calibrated
+from capsrel.tensors import load_tensors, save_tensors
+
+LABEL_SHARE = 0.5  # of a labelled example's target; the teacher gives the rest
+_CHUNK = 1_024
+
+
+def check_teacher(teacher: Checkpoint, student: Checkpoint) -> None:
+    if (teacher.task, teacher.distortion) != (student.task, student.distortion):
+        raise CapsrelError(
+            f"The teacher {teacher.name} is a {teacher.task} model"
+            f"{f' for {teacher.distortion}' if teacher.distortion else ''}, and the student is "
+            "not. Name a --teacher that was trained for the same task."
+        )
+    if unknown := [label for label in student.labels if label not in teacher.labels]:
+        raise CapsrelError(
+            f"The teacher {teacher.name} lacks the label {unknown[0]!r}. "
+            "Train it on this data first."
+        )
+
+
+class Teacher:
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, progress: bool) -> None:
+        self._checkpoint, self._device, self._progress = checkpoint, device, progress
+
+    def targets(self, examples: Sequence[Example], student: Checkpoint) -> np.ndarray:
+        """(examples, the student's labels): softened probabilities, mixed with any true label."""
+        screen = console(stderr=True)
+        screen.quiet = not self._progress
+        screen.print(f"The teacher scores {len(examples):,} examples")
+        starts = track(
+            range(0, len(examples), _CHUNK),
+            "",
+            console=screen,
+            transient=True,
+            disable=not (self._progress and screen.is_terminal),
+        )
+        scores = np.concatenate([self._scores(examples[at : at + _CHUNK]) for at in starts])
+        columns = [self._checkpoint.labels.index(label) for label in student.labels]
+        probabilities = calibrated(scores, self._checkpoint.calibration)[:, columns]
+        targets = softmax(np.log(probabilities.clip(min=1e-30)) / TEMPERATURE, axis=1)
+        for target, example in zip(targets, examples, strict=True):
+            if example.label is not None:
+                target *= 1 - LABEL_SHARE
+                target[student.labels.index(example.label)] += LABEL_SHARE
+        return targets.astype(np.float32)
+
+    def _scores(self, examples: Sequence[Example]) -> np.ndarray:
+        """Cached, since a large teacher takes longer than its students and their restarts."""
+        asked = json.dumps([self.identity, [(e.text, e.spans) for e in examples]])
+        name = hashlib.sha256(asked.encode()).hexdigest()
+        path = cache_folder() / "teachers" / f"{name}.safetensors"
+        with suppress(CapsrelError):
+            return load_tensors(path, name)["scores"].numpy()
+        model, encoder = self._loaded
+        scores = confidences(model, Encoded.of(examples, encoder))
+        with suppress(CapsrelError, OSError):
+            save_tensors(path, {"scores": torch.from_numpy(scores)}, name)
+        return scores
+
+    @cached_property
+    def identity(self) -> str:
+        if not self._checkpoint.history:
+            self._checkpoint.load()  # which says how to finish it
+        return sha256(self._checkpoint.folder / WEIGHTS)
+
+    @cached_property
+    def _loaded(self) -> tuple[Model, AnyEncoder]:
+        model, encoder = self._checkpoint.load()
+        return model.to(self._device), encoder

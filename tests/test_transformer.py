@@ -1,0 +1,142 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import SENTENCE, tiny, tiny_encoder
+from torch.testing import assert_close
+
+import capsrel
+from capsrel import CapsrelError, CapsrelWarning
+from capsrel.checkpoint import ENCODER, PRETRAINED, open_checkpoint
+from capsrel.features.batches import Batch
+from capsrel.features.encoded import Encoded
+from capsrel.features.pieces import HEAD, HEAD_MARKER, TAIL, TAIL_MARKER, PieceEncoder
+from capsrel.models.pretrained import fetch_encoder
+from capsrel.records import Example
+from capsrel.text.markers import parse_markers
+from capsrel.training.learner import Learner
+from capsrel.training.optimisers import set_linear_rates
+
+transformers = pytest.importorskip("transformers", reason="needs the transformers extra")
+
+
+def train(data, **options):
+    return capsrel.train(data, **tiny("relation", "transformer") | {"epochs": 2} | options)
+
+
+def pieces(marked):
+    encoder = PieceEncoder.of(fetch_encoder(tiny_encoder())[0])
+    ids, roles = encoder.encode(Example("1", *parse_markers(marked)))
+    return [encoder.tokenizer.id_to_token(piece - 1) for piece in ids], roles
+
+
+def test_entities_get_markers_and_the_texts_own_signs_are_none():
+    words, roles = pieces("# the <e2>storm flood</e2> @ caused <e1>Rust</e1>.")
+    assert " ".join(words) == "<s> # the # storm flood # @ caused @ Rust @ . </s>"
+    assert roles == [0, 0, 0, TAIL_MARKER, TAIL, TAIL, 0, 0, 0, HEAD_MARKER, HEAD, 0, 0, 0]
+
+
+def test_a_text_longer_than_the_encoder_keeps_its_ends_and_both_entities():
+    filler = " again " * 300
+    words, roles = pieces(f"{filler}<e1>storm</e1>{filler}<e2>flood</e2>{filler}")
+    assert (len(words), words[0], words[-1]) == (64, "<s>", "</s>")
+    assert [word for word, role in zip(words, roles, strict=True) if role] == [
+        *("@", "storm", "#", "flood")
+    ]
+
+
+@torch.no_grad()
+def test_frozen_layers_give_the_states_of_the_pretrained_model(relation_data):
+    with torch.enable_grad():
+        result = train(relation_data, settings={"first_tuned_layer": 2})
+    model, encoder = open_checkpoint(result).load()
+    states = []
+    for layer in model.encoder.encoder.layer:
+        layer.register_forward_hook(lambda _, __, output: states.append(output))
+    model(Batch.of(Encoded.of([Example("1", *parse_markers(SENTENCE))], encoder), [0]))
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder())
+    theirs = transformers.AutoModel.from_pretrained(tiny_encoder())(
+        **tokenizer("The @ storm @ caused the # flood #  .", return_tensors="pt"),
+        output_hidden_states=True,
+    )
+    assert_close(states[0], theirs.hidden_states[1])
+    assert not torch.allclose(states[1], theirs.hidden_states[2], atol=1e-3)
+
+
+def test_the_checkpoint_needs_neither_the_encoder_nor_its_first_weights(relation_data):
+    encoder = shutil.copytree(tiny_encoder(), "encoder")
+    result = capsrel.train(relation_data, encoder=encoder, epochs=1)
+    shutil.rmtree(encoder)
+    assert not (result.folder / PRETRAINED).exists()
+    assert capsrel.load(result).predict(SENTENCE)
+    assert len(capsrel.train(resume=True, epochs=2).history) == 2
+
+
+def test_a_run_that_dies_within_an_epoch_ends_with_the_same_weights(relation_data, monkeypatch):
+    whole = open_checkpoint(train(relation_data)).load()[0].state_dict()
+
+    def step(self, *arguments, original=Learner.step):
+        if self.steps == 4:
+            raise SystemExit
+        return original(self, *arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("capsrel.training.loop.SAVE_EVERY_SECONDS", 0)
+        patch.setattr(Learner, "step", step)
+        train(relation_data, output="broken")
+    assert open_checkpoint("broken").read_tensors("resume.safetensors")["midway.batches"] == 4
+    resumed = open_checkpoint(capsrel.train(output="broken", resume=True)).load()[0].state_dict()
+    assert_close(resumed, whole, atol=0, rtol=0)
+
+
+def test_the_linear_schedule_rises_and_falls():
+    optimiser = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=2.0)
+    rates = []
+    for progress in (0.04, 0.08, 0.54, 1.0):
+        set_linear_rates([optimiser], progress)
+        rates.append(optimiser.param_groups[0]["lr"])
+    assert rates == pytest.approx([1, 2, 1, 0])
+
+
+def test_a_checkpoint_cannot_name_code_to_fetch(relation_data):
+    checkpoint = open_checkpoint(train(relation_data, epochs=1))
+    description = checkpoint.read_json(ENCODER)
+    keys = ("attn_implementation", "_attn_implementation", "_attn_implementation_internal")
+    description["config"] |= dict.fromkeys(keys, "no_such_attention")
+    checkpoint.write_json(ENCODER, description)
+    assert checkpoint.load()[0].encoder.config._attn_implementation == "sdpa"
+
+
+def test_an_encoder_that_cannot_be_had_gets_a_next_step_and_no_folder(relation_data):
+    Path("empty").mkdir()
+    Path("gpt").mkdir()
+    Path("gpt/config.json").write_text(json.dumps({"model_type": "gpt2"}))
+    for encoder, message in [
+        ("./absent", "There is no folder"),
+        ("empty", "give --encoder a folder with its config.json"),
+        ("gpt", "not a text encoder"),
+    ]:
+        with pytest.raises(CapsrelError, match=message):
+            train(relation_data, encoder=encoder)
+    assert not Path("capsrel-runs").exists()
+
+
+def test_without_the_extra_it_says_what_to_install(relation_data, monkeypatch):
+    result = train(relation_data, epochs=1)
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    for use in (lambda: train(relation_data), lambda: capsrel.load(result)):
+        with pytest.raises(CapsrelError, match="pip install transformers"):
+            use()
+
+
+def test_options_that_do_not_apply_are_named(relation_data):
+    with pytest.raises(CapsrelError, match="capsule has no encoder"):
+        train(relation_data, model="capsule")
+    with pytest.raises(CapsrelError, match="has 2 layers"):
+        train(relation_data, settings={"first_tuned_layer": 3})
+    with pytest.warns(CapsrelWarning, match="ignores --vectors"):
+        train(relation_data, vectors="absent.bin", epochs=1)
