@@ -68,7 +68,11 @@ class Checkpoint:
     @property
     def data_folder(self) -> Path | None:
         path = self.data["path"]
-        return None if path is None else Path(os.path.normpath(self.folder.resolve() / path))
+        return None if path is None else self.locate(path)
+
+    def locate(self, path: str) -> Path:
+        """A path that the checkpoint stores, which starts from its own folder."""
+        return BUILTIN.get(path) or Path(os.path.normpath(self.folder.resolve() / path))
 
     @property
     def distortion(self) -> Distortion | None:

@@ -1,4 +1,5 @@
 import random
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_a_student_learns_from_unlabelled_prose_what_its_own_data_never_shows(tr
     nouns = ["storm", "valve", "pump", "flood", "wheel", "cable"]
     prose = [f"The {a} {verb} the {b}." for a in nouns for b in nouns for verb in OTHERS if a != b]
     text = write("prose.txt", "\n".join(line for line in prose if "wheel is" not in line))
-    with pytest.warns(CapsrelWarning, match="no dev"):
+    with pytest.warns(CapsrelWarning, match="no dev|other data"):
         student = train(data, teacher=trained["relation"], unlabelled=text, epochs=15)
     found = capsrel.load(student).predict([PART_OF, SENTENCE])
     assert [row.label for row in found] == ["Component-Whole(e1,e2)", "Cause-Effect(e1,e2)"]
@@ -75,14 +76,35 @@ def test_dev_and_test_text_is_never_taught(trained, relation_data):
     assert "zebra" in open_checkpoint(student).vocabulary().words
 
 
+def test_a_held_out_line_is_known_inside_a_longer_one(trained):
+    train_file, test_file = write("a.txt", "it adds 5 jobs"), write("b.txt", "Okapi cuts 7 okapi.")
+    data = capsrel.preprocess(train_file, test=test_file)
+    text = write("more.txt", "Prices rose. Okapi cuts 9 okapi. That is all.")
+    with pytest.warns(CapsrelWarning) as warnings:
+        capsrel.train(
+            data, **TINY["magnitude"], teacher=trained["magnitude"], unlabelled=text, epochs=1
+        )
+    assert any("dev or test text: 1" in str(warning.message) for warning in warnings)
+
+
+def test_an_uncalibrated_capsule_teacher_is_not_vague(trained):
+    teacher = open_checkpoint(trained["relation"])
+    teacher.calibration = None
+    examples = analyse([example(SENTENCE)])
+    assert (
+        teaching.Teacher(teacher, torch.device("cpu"), False).targets(examples, teacher).max() > 0.7
+    )
+
+
 def test_a_resumed_student_reuses_the_scores_and_notices_new_text(
     trained, relation_data, monkeypatch
 ):
     options = {"teacher": trained["relation"], "unlabelled": write("more.txt", PART_OF), "swaps": 1}
     whole = train(relation_data, **options)
     monkeypatch.setattr(teaching, "confidences", None)
-    train(relation_data, **options, epochs=1)
-    resumed = capsrel.train(resume=True, epochs=2)
+    begun = train(relation_data, **options, epochs=1)
+    with chdir("capsrel-runs"):
+        resumed = capsrel.train(resume=True, epochs=2, output=Path("..", begun))
     assert resumed.history[-1]["loss"] == whole.history[-1]["loss"]
     monkeypatch.setattr(teaching, "confidences", confidences)
     write("more.txt", "The <e1>leak</e1> is part of the <e2>leak</e2> again again again again.")
@@ -112,6 +134,9 @@ def test_negatives_are_neither_neighbours_nor_a_marked_pair():
     text = "The <e1>storm</e1> in the valley caused a <e2>flood</e2> near the town."
     made = negatives([example(text, "x")], 10, "Other", random.Random(0))
     assert sorted(map(marked, made)) == [("storm", "town", "Other"), ("valley", "town", "Other")]
+    backwards = example("A <e2>b</e2> <e1>c</e1>", "x")
+    made = negatives([example(text, "x"), backwards], 10, "Other", random.Random(0))
+    assert sorted(pair.spans[0] < pair.spans[1] for pair in made) == [False, True]
 
 
 def test_what_cannot_be_taught_is_refused_before_a_folder_is_made(

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 from helpers import SENTENCE, tiny, tiny_encoder
+from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
 import capsrel
@@ -72,7 +73,7 @@ def test_the_checkpoint_needs_neither_the_encoder_nor_its_first_weights(relation
     result = capsrel.train(relation_data, encoder=encoder, epochs=1)
     shutil.rmtree(encoder)
     assert not (result.folder / PRETRAINED).exists()
-    assert capsrel.load(result).predict(SENTENCE)
+    assert capsrel.load(result).predict(SENTENCE + "\ud83d")
     assert len(capsrel.train(resume=True, epochs=2).history) == 2
 
 
@@ -115,7 +116,13 @@ def test_an_encoder_that_cannot_be_had_gets_a_next_step_and_no_folder(relation_d
     Path("empty").mkdir()
     Path("gpt").mkdir()
     Path("gpt/config.json").write_text(json.dumps({"model_type": "gpt2"}))
+    shutil.copytree(tiny_encoder(), "mute", ignore=shutil.ignore_patterns("tok*"))
+    weights = Path(shutil.copytree(tiny_encoder(), "renamed"), "model.safetensors")
+    save_file({f"my.{name}": t.clone() for name, t in load_file(weights).items()}, weights)
     for encoder, message in [
+        ("", "cannot be ''"),
+        ("mute", "it has no tokenizer"),
+        ("renamed", "its weights lack"),
         ("./absent", "There is no folder"),
         ("empty", "give --encoder a folder with its config.json"),
         ("gpt", "not a text encoder"),
@@ -138,5 +145,6 @@ def test_options_that_do_not_apply_are_named(relation_data):
         train(relation_data, model="capsule")
     with pytest.raises(CapsrelError, match="has 2 layers"):
         train(relation_data, settings={"first_tuned_layer": 3})
-    with pytest.warns(CapsrelWarning, match="ignores --vectors"):
-        train(relation_data, vectors="absent.bin", epochs=1)
+    for resume in (False, True):
+        with pytest.warns(CapsrelWarning, match="ignores --vectors"):
+            train(relation_data, vectors="absent.bin", epochs=1, resume=resume, output="run")

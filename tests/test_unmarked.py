@@ -85,7 +85,23 @@ def test_both_orders_are_tried_only_by_a_model_that_has_seen_both():
         assert len(model.predict("The firm owns the mill.")) == count
 
 
+def test_blank_text_has_no_pairs(trained):
+    assert capsrel.load(trained["relation"]).predict(["", " "]) == []
+
+
+def test_a_tables_own_entities_are_not_passed_over_in_silence(predict):
+    row = "The storm caused the flood.,storm,flood\n"
+    assert "Only the text" in predict(write("a.csv", f"sentence,drug,disease\n{row}")).stderr
+    assert "--column" in predict(write("b.csv", f"sentence,head,other\n{row}"), status=2).stderr
+
+
+def test_other_labels_point_from_the_printed_head(predict):
+    printed = predict("--text", "The leak came from the valve.", "--top-k", 1, "--csv").stdout
+    [row] = csv.DictReader(io.StringIO(printed))
+    assert (row["head"], row["label_1"]) == ("valve", "Cause-Effect(e1,e2)")
+
+
 def test_a_forgotten_marker_is_still_a_fault(predict):
     assert "line 2" in predict(write("a", f"{SENTENCE}\n{LINE}\n"), status=2).stderr
     late = write("b", f"{LINE}\n" * 60 + SENTENCE)
-    assert "line 61: This line has markers" in predict(late, status=2).stderr
+    assert "line 61: This text has markers" in predict(late, status=2).stderr

@@ -1,6 +1,7 @@
 """An example as a transformer reads it: the pieces of its own tokenizer, with markers."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ from capsrel.records import Example, Span
 PLAIN, HEAD, TAIL, HEAD_MARKER, TAIL_MARKER = range(5)
 """A piece's role. A masked numeral is a head."""
 MOST_PIECES = 200
+_SURROGATE = re.compile("[\ud800-\udfff]")  # which the tokenizer refuses
 _MARKERS = "@", "#"  # ordinary pieces, so that no embedding has to be learned from nothing
 
 
@@ -35,7 +37,7 @@ class PieceEncoder:
     def encode(self, example: Example) -> list[list[int]]:
         """The pieces' ids, and their roles."""
         text, regions = _marked(example) if len(example.spans) == 2 else self._masked(example)
-        pieces = self.tokenizer.encode(text)
+        pieces = self.tokenizer.encode(_SURROGATE.sub("\ufffd", text))
         roles = [
             next((role for role, (a, b) in regions if a < end and start < b), PLAIN)
             for start, end in pieces.offsets

@@ -53,13 +53,23 @@ class Triple(Prediction):
     def tail_span(self) -> Span:
         return self._in_line(self._in_order[1])
 
+    def from_the_head(self, label: Label) -> Label:
+        """Another label of this pair, with the head as its e1."""
+        if self._in_order == self.spans or label == without_direction(label):
+            return label
+        return f"{without_direction(label)}({'e1,e2' if _points_back(label) else 'e2,e1'})"
+
     def to_json(self) -> dict[str, Any]:
         keys = ("head", "relation", "tail", "head_span", "tail_span")
         return super().to_json() | {key: getattr(self, key) for key in keys}
 
     @property
     def _in_order(self) -> tuple[Span, ...]:
-        return self.spans[::-1] if str(self.label).endswith("(e2,e1)") else self.spans
+        return self.spans[::-1] if _points_back(self.label) else self.spans
 
     def _in_line(self, span: Span) -> Span:
         return span[0] + self.offset, span[1] + self.offset
+
+
+def _points_back(label: Label | None) -> bool:
+    return str(label).endswith("(e2,e1)")

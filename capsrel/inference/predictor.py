@@ -20,7 +20,7 @@ from capsrel.readers.faults import FirstFault, Line
 from capsrel.readers.options import Reading
 from capsrel.records import Example, Label
 from capsrel.scoring.calibration import calibrated
-from capsrel.tasks import EXAGGERATION, RELATION, TASKS
+from capsrel.tasks import EXAGGERATION, RELATION, TASKS, without_direction
 from capsrel.text.analysis import analyse, marks_amount
 from capsrel.text.markers import MARKER
 from capsrel.text.pairs import MAX_PAIRS, Names, Proposer
@@ -93,9 +93,9 @@ class Predictor:
         if entities is not None and self.task != RELATION.name:
             raise CapsrelError(f"This is a model for {self.task}. Leave out --entities.")
         listed = [entities] if isinstance(entities, str) else entities
-        pairs = Proposer(
-            None if listed is None else Names(listed), max_pairs, self._knows_tail_first
-        )
+        directed = any(label != without_direction(label) for label in self.labels)
+        names = None if listed is None else Names(listed)
+        pairs = Proposer(names, max_pairs, both_orders=self._knows_tail_first and not directed)
         return replace(reading, task=TASKS[self.task].reads, labelled=False, pairs=pairs)
 
     def _stream(
@@ -115,6 +115,8 @@ class Predictor:
         judged = filter(marks_amount, examples) if self.task == EXAGGERATION.name else examples
         remaining = iter(judged)
         while chunk := list(islice(remaining, _CHUNK)):
+            if reading.pairs and reading.pairs.names and not chunk[0].proposed:
+                raise CapsrelError("This text marks its own entities. Leave out --entities.")
             for row in self._predict(chunk, top_k or 0, threshold):
                 if all_pairs or not isinstance(row, Triple) or row.label not in (None, self._null):
                     yield row

@@ -29,9 +29,14 @@ def fetch_encoder(name: str) -> tuple[Description, dict[str, Tensor]]:
             stated = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             config = _config(stated.to_dict())
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            encoder = transformers.AutoModel.from_pretrained(
-                name, config=config, use_safetensors=True, trust_remote_code=False
+            encoder, report = transformers.AutoModel.from_pretrained(
+                name, config=config, use_safetensors=True, output_loading_info=True
             )
+        # For what a folder lacks, the library puts an empty tokenizer or random weights.
+        if len(tokenizer) <= len(tokenizer.all_special_tokens):
+            raise ValueError("it has no tokenizer")
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise ValueError(f"its weights lack {missing[0]}")
         pieces = json.loads(tokenizer.backend_tokenizer.to_str())
     except CapsrelError:
         raise
@@ -50,6 +55,11 @@ def build_encoder(description: Description) -> Any:
     """With random weights."""
     config = _config(description["config"])
     return _without_pooler(transformers_extra().AutoModel.from_config(config, dtype=torch.float32))
+
+
+def check_depth(first_tuned_layer: int, description: Description) -> None:
+    if first_tuned_layer > (depth := _config(description["config"]).num_hidden_layers):
+        raise CapsrelError(f"This encoder has {depth} layers. Lower first_tuned_layer.")
 
 
 def encoder_layers(encoder: Any) -> nn.ModuleList:

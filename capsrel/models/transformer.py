@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Literal
 import torch
 from torch import Tensor, nn
 
-from capsrel.errors import CapsrelError
 from capsrel.features.batches import Batch
 from capsrel.features.pieces import HEAD, HEAD_MARKER, TAIL, TAIL_MARKER
 from capsrel.layers.attention import DoubleMultiHeadAttention
@@ -73,10 +72,7 @@ class Transformer(NeuralModel):
     def __init__(self, config: TransformerConfig, encoder: Description, classes: int) -> None:
         super().__init__(config, encoder, classes)
         self.encoder = build_encoder(encoder)
-        layers = encoder_layers(self.encoder)
-        if config.first_tuned_layer > max(len(layers), 1):
-            raise CapsrelError(f"This encoder has {len(layers)} layers. Lower first_tuned_layer.")
-        if layers:
+        if layers := encoder_layers(self.encoder):
             self.encoder.requires_grad_(False)
             layers[config.first_tuned_layer - 1 :].requires_grad_(True)
         self.dropout = nn.Dropout(config.dropout)

@@ -13,7 +13,6 @@ from capsrel.text.markers import MARKER, parse_markers
 SENTENCE = re.compile(r'\s*+(\S++)(?:[ ]*+\t\s*+|(?<=\d)[ ]++(?=["“]))(\S.*)')
 _LAYOUT = "Each record is an id, a tab and a marked sentence, then its label on the next line."
 _NO_LABEL = "This sentence has no label. Put it in a second column, or use SemEval's layout."
-_MIXED = "This line has markers, but those before it have none. Mark every line, or none."
 
 
 @dataclass
@@ -70,10 +69,10 @@ def read_marked(lines: Iterable[Line], reading: Reading) -> Iterator[Example]:
 def read_text(lines: Iterable[Line], reading: Reading) -> Iterator[Example]:
     """One text a line; each numeral is an example, or each pair that is proposed."""
     for line in lines:
-        if reading.proposes and MARKER.search(line.text):
-            reading.faults.add(line, _MIXED)
-        else:
+        try:
             yield from reading.examples_in(str(line.number), line.text)
+        except CapsrelError as error:
+            reading.faults.add(line, error)
 
 
 def _semeval_records(lines: Iterable[Line], reading: Reading) -> Iterator[_Record]:

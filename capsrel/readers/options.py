@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from capsrel.errors import CapsrelError
 from capsrel.files import PathLike
 from capsrel.readers.faults import Faults
 from capsrel.records import Example
 from capsrel.tasks import RELATION
 from capsrel.text.analysis import numeral_examples
+from capsrel.text.markers import MARKER
 from capsrel.text.pairs import Proposer
 
 
@@ -42,8 +44,13 @@ class Reading:
 
     def examples_in(self, text_id: str, text: str) -> Iterator[Example]:
         """Of a text that marks nothing."""
-        find = self.pairs if self.pairs and self.proposes else numeral_examples
-        return find(text_id, text)
+        if not (self.pairs and self.proposes):
+            return numeral_examples(text_id, text)
+        if MARKER.search(text):
+            raise CapsrelError(
+                "This text has markers, but those before it have none. Mark all, or none."
+            )
+        return self.pairs(text_id, text)
 
     @property
     def unrelated(self) -> str:

@@ -32,7 +32,7 @@ def screen_writer() -> Writer:
         else:
             columns = f"{safe(row.id)}  {_shown(row.label)}  {row.confidence:.2f} "
             screen.print(columns, with_spans(row.text, row.spans), soft_wrap=True)
-        for label, confidence in row.top:
+        for label, confidence in _top(row):
             screen.print(f"    {confidence:.2f}  {safe(label)}", style="dim", soft_wrap=True)
 
     return write
@@ -66,9 +66,16 @@ def _cells(row: Prediction) -> dict[str, object]:
     for name, words, (start, end) in marked:
         cells |= {name: as_text(words), f"{name}_start": start, f"{name}_end": end}
     cells |= {key: "" if label is None else as_text(label), "confidence": f"{row.confidence:.4f}"}
-    for rank, (other, confidence) in enumerate(row.top, 1):
+    for rank, (other, confidence) in enumerate(_top(row), 1):
         cells |= {f"label_{rank}": as_text(other), f"confidence_{rank}": f"{confidence:.4f}"}
     return cells
+
+
+def _top(row: Prediction) -> list[tuple[Label, float]]:
+    """A triple is shown head first, so directions must start from there."""
+    if isinstance(row, Triple):
+        return [(row.from_the_head(label), confidence) for label, confidence in row.top]
+    return row.top
 
 
 def _shown(label: Label | None) -> str:

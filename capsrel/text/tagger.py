@@ -28,4 +28,4 @@ def _tagger() -> BatchPerceptron:
 
 
 def tag_sentences(sentences: list[list[str]]) -> list[list[str]]:
-    return _tagger().tag(sentences)
+    return _tagger().tag(sentences) if sentences else []

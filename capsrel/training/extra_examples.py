@@ -29,7 +29,10 @@ def negatives(
         for pair in islice(nearest_first(nouns, least_gap=2), MAX_PAIRS)
         if not any(all(_meets(noun, spans) for noun in pair) for spans in marked[text])
     ]
-    return rng.sample(pairs, min(count, len(pairs)))
+    drawn = rng.sample(pairs, min(count, len(pairs)))
+    if any(example.spans[1] < example.spans[0] for example in examples):  # then both orders occur
+        drawn[::2] = [replace(pair, spans=pair.spans[::-1]) for pair in drawn[::2]]
+    return drawn
 
 
 def swaps(examples: Sequence[Example], each: int, rng: random.Random) -> Iterator[Example]:

@@ -21,7 +21,7 @@ from capsrel.data.prepared import PreparedData
 from capsrel.errors import CapsrelError
 from capsrel.features.vectors import build_table, with_specialists
 from capsrel.features.vocabulary import Vocabulary, count_words
-from capsrel.models.pretrained import fetch_encoder
+from capsrel.models.pretrained import check_depth, fetch_encoder
 from capsrel.training.lessons import extras
 from capsrel.training.settings import TrainingSettings
 
@@ -33,15 +33,17 @@ class Inputs:
         settings = TrainingSettings(**draft.training)
         self._json: dict[str, object] = {}
         self._tensors: dict[str, dict[str, torch.Tensor]] = {}
+        extra = extras(draft, data, settings)
         if settings.encoder:
-            self._json[ENCODER], weights = fetch_encoder(settings.encoder)
-            self._tensors[PRETRAINED] = weights
+            description, weights = fetch_encoder(settings.encoder)
+            check_depth(draft.model_config["first_tuned_layer"], description)
+            self._json[ENCODER], self._tensors[PRETRAINED] = description, weights
         elif settings.vectors:
             vocabulary, table = _table(settings, training_words(data), word_size)
             self._json[VOCABULARY], self._tensors[VECTORS] = vocabulary.words, {"vectors": table}
             draft.model_config = asdict(draft.config.updated({"word_size": table.size(1)}))
         else:
-            examples = chain(data.read("train"), extras(draft, data, settings))
+            examples = chain(data.read("train"), extra)
             counts = count_words(example.tokens or [] for example in examples)
             self._json[VOCABULARY] = Vocabulary.of_commonest(counts, settings.vocabulary_size).words
 

@@ -17,6 +17,7 @@ from capsrel.features.encoder import AnyEncoder
 from capsrel.records import Example
 from capsrel.tasks import RELATION
 from capsrel.text.analysis import analyse
+from capsrel.text.sentences import sentence_spans
 from capsrel.training import extra_examples
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.teaching import Teacher, check_teacher
@@ -45,13 +46,19 @@ def extras(checkpoint: Checkpoint, data: PreparedData, settings: TrainingSetting
         made += extra_examples.negatives(train, count, null, random.Random(0)) if count else []
         made += extra_examples.swaps(train, settings.swaps, random.Random(0))
     if settings.unlabelled:
-        found = list(extra_examples.unlabelled(settings.unlabelled, data.task))
-        held_out = set(map(text_key, chain(data.read("dev"), data.read("test"))))
-        usable = [example for example in found if text_key(example) not in held_out]
+        found = list(extra_examples.unlabelled(checkpoint.locate(settings.unlabelled), data.task))
+        held_out = {key for split in ("dev", "test") for e in data.read(split) for key in _keys(e)}
+        usable = [example for example in found if held_out.isdisjoint(_keys(example))]
         if left_out := len(found) - len(usable):
-            warn(f"Examples of {settings.unlabelled} left out as dev or test text: {left_out:,}.")
+            warn(f"Unlabelled examples left out as dev or test text: {left_out:,}.")
         made += usable
     return analyse(made)
+
+
+def _keys(example: Example) -> set[str]:
+    """Of the text and of each sentence, since two files may cut one passage differently."""
+    sentences = (example.text[start:end] for start, end in sentence_spans(example.text))
+    return {text_key(replace(example, text=text)) for text in (example.text, *sentences)} - {""}
 
 
 def as_trained_on(examples: Iterable[Example], checkpoint: Checkpoint) -> Iterator[Example]:
@@ -76,9 +83,10 @@ def lessons(
             f"{data.folder} has no amount that this factor changes. Use a larger one, or more data."
         )
     if settings.teacher:
-        teacher = Teacher(open_checkpoint(settings.teacher), device, progress)
+        teacher = Teacher(open_checkpoint(checkpoint.locate(settings.teacher)), device, progress)
         encoded = replace(encoded, targets=teacher.targets(taught, checkpoint))
-        digest = hashlib.sha256(encoded.tokens.tobytes() + teacher.identity.encode()).hexdigest()
+        whose = f"{teacher.identity} {teacher.calibration}".encode()
+        digest = hashlib.sha256(encoded.tokens.tobytes() + whose).hexdigest()
         if checkpoint.data.setdefault("taught", digest) != digest:
             raise CapsrelError(
                 f"{checkpoint.folder} cannot be resumed: its teacher or its unlabelled text has "

@@ -72,6 +72,7 @@ def begin(
     run.enter_context(files.locked(folder))
     check_destination(folder, force)  # again, in case another run has got there first
     draft.data["path"] = _relative(data.folder, folder)
+    draft.training |= _taught_from(draft.training, folder)
     run.enter_context(keeping_the_last(folder))
     with files.replacing_together(folder, last=checkpoints.CONFIG) as scratch:
         draft = replace(draft, folder=scratch)
@@ -102,7 +103,13 @@ def resume(
     data = open_prepared(request.data or checkpoint.data_folder)
     typed = asdict(checkpoint.config.updated(request.model_config))
     asked = {"data": data.hash[:12], "task": request.task, "model": request.model}
-    asked |= request.distortion | request.training | typed
+    kind = find_model(checkpoint.task, checkpoint.model)
+    training = _usable(request.training, kind, checkpoint.model)
+    # These may have moved. Their content is compared later.
+    moved = _taught_from(training, folder)
+    checkpoint.training |= {k: v for k, v in moved.items() if checkpoint.training.get(k)}
+    training = training | moved
+    asked |= request.distortion | training | typed
     saved = {"data": checkpoint.data["hash"][:12], "task": checkpoint.task}
     asked["null label"], saved["null label"] = repr(data.null), repr(checkpoint.data.get("null"))
     saved |= {"model": checkpoint.model} | (checkpoint.preprocessing["distortion"] or {})
@@ -117,7 +124,7 @@ def resume(
             f"{checkpoint.folder} cannot be resumed: {'; '.join(differences)}. "
             "Use the run's own data and settings, or start a new run without --resume."
         )
-    checkpoint.training = asdict(TrainingSettings(**checkpoint.training | request.training))
+    checkpoint.training = asdict(TrainingSettings(**checkpoint.training | training))
     checkpoint.finished, checkpoint.calibration = False, None
     return checkpoint, data
 
@@ -152,6 +159,14 @@ def _distortion(settings: dict[str, Any], wanted: bool) -> Distortion | None:
 
 def _trained_labels(data: PreparedData) -> list[Any]:
     return [label for label in data.labels if data.summary["label_counts"][label]["train"]]
+
+
+def _taught_from(training: dict[str, Any], folder: Path) -> dict[str, str]:
+    given = {name: training[name] for name in ("teacher", "unlabelled") if training.get(name)}
+    return {
+        name: path if path in checkpoints.BUILTIN else _relative(Path(path), folder)
+        for name, path in given.items()
+    }
 
 
 def _relative(target: Path, start: Path) -> str:

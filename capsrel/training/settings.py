@@ -35,6 +35,9 @@ class TrainingSettings:
         for name in ("weight_decay", "seed", "swaps", "negatives"):
             if not 0 <= getattr(self, name) < 1 << 63:
                 raise CapsrelError(f"{name} must be 0 or more, not {getattr(self, name)}.")
+        for name in ("encoder", "teacher", "unlabelled"):
+            if getattr(self, name) in ("", "-"):
+                raise CapsrelError(f"--{name} cannot be {getattr(self, name)!r}. Give its path.")
         if self.schedule not in ("constant", "linear"):
             raise CapsrelError(f"schedule must be constant or linear, not {self.schedule!r}.")
         if not 0 <= self.crop <= 1:

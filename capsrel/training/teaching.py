@@ -13,12 +13,12 @@ from scipy.special import softmax
 
 from capsrel.checkpoint import WEIGHTS, Checkpoint
 from capsrel.data.catalog import cache_folder
-from capsrel.errors import CapsrelError
+from capsrel.errors import CapsrelError, warn
 from capsrel.features.encoded import Encoded
 from capsrel.features.encoder import AnyEncoder
 from capsrel.files import sha256
 from capsrel.inference.forward import confidences
-from capsrel.models.base import TEMPERATURE, Model
+from capsrel.models.base import LOGITS_PER_LENGTH, TEMPERATURE, Model
 from capsrel.records import Example
 from capsrel.report.terminal import console
 from capsrel.scoring.calibration import calibrated
@@ -40,6 +40,8 @@ def check_teacher(teacher: Checkpoint, student: Checkpoint) -> None:
             f"The teacher {teacher.name} lacks the label {unknown[0]!r}. "
             "Train it on this data first."
         )
+    if teacher.data["hash"] != student.data["hash"]:
+        warn("The teacher learned from other data. Make sure that it held no dev or test text.")
 
 
 class Teacher:
@@ -60,7 +62,7 @@ class Teacher:
         )
         scores = np.concatenate([self._scores(examples[at : at + _CHUNK]) for at in starts])
         columns = [self._checkpoint.labels.index(label) for label in student.labels]
-        probabilities = calibrated(scores, self._checkpoint.calibration)[:, columns]
+        probabilities = calibrated(scores, self.calibration)[:, columns]
         targets = softmax(np.log(probabilities.clip(min=1e-30)) / TEMPERATURE, axis=1)
         for target, example in zip(targets, examples, strict=True):
             if example.label is not None:
@@ -86,6 +88,13 @@ class Teacher:
         if not self._checkpoint.history:
             self._checkpoint.load()  # which says how to finish it
         return sha256(self._checkpoint.folder / WEIGHTS)
+
+    @cached_property
+    def calibration(self) -> list[float] | None:
+        """Capsules' lengths are no probabilities, even where nothing was fitted."""
+        if self._checkpoint.calibration is None and self._loaded[0].scores_are_lengths:
+            return [0.0, LOGITS_PER_LENGTH]
+        return self._checkpoint.calibration
 
     @cached_property
     def _loaded(self) -> tuple[Model, AnyEncoder]:

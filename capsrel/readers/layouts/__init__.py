@@ -113,8 +113,14 @@ def _recognise(columns: Columns, first: list[dict[str, Any]], reading: Reading) 
     if reading.task != MAGNITUDE.name:
         if columns.has("head") and columns.has("tail"):
             return "columns"
-        wants_pairs = reading.task == RELATION.name or columns.has("label") or "entities" in names
-        if wants_pairs and not reading.proposes:
+        of_pairs = "entities" in names or any(map(columns.has, ("label", "head", "tail")))
+        if reading.proposes and not of_pairs:
+            if len(names - {"", "id"}) > 1:
+                warn(
+                    f"Only the text of {source} is read. If two columns hold the entities, add "
+                    "--column head=NAME --column tail=NAME."
+                )
+        elif reading.task == RELATION.name or columns.has("label") or "entities" in names:
             raise CapsrelError(
                 f"{source} marks no pair of entities. Put <e1>...</e1> and <e2>...</e2> in the "
                 "text, or name their columns with --column head=NAME --column tail=NAME. "
