@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 import torch
 from click.testing import CliRunner
-from helpers import TINY, VARIANTS, tiny
+from filelock import FileLock
+from helpers import TINY, VARIANTS, tiny, write
 
 import capsrel
 from capsrel.checkpoint import open_checkpoint
@@ -41,7 +42,23 @@ def run():
 
 
 @pytest.fixture(scope="session")
-def relation_data(tmp_path_factory):
+def made_once(tmp_path_factory):
+    """A folder that the first worker to need it fills, and the others share."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder(name, fill):
+        with FileLock(shared / f"{name}.lock"):
+            if not (done := shared / f"{name}.done").exists():
+                fill(shared / name)
+                done.touch()
+        return shared / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def relation_data(made_once):
     """Sentences whose verb gives the label away."""
     rng = random.Random(0)
     nouns = ["storm", "leak", "valve", "pump", "crack", "flood", "wheel", "spark", "cable", "rust"]
@@ -57,11 +74,11 @@ def relation_data(tmp_path_factory):
         ending = " again" * rng.randrange(4)
         sentence = f"The <e1>{head}</e1> {verb} the <e2>{tail}</e2>{ending}."
         records.append(f'{number}\t"{sentence}"\n{labels[verb]}\n\n')
-    return _prepare(tmp_path_factory, "relations.txt", records)
+    return _prepare(made_once, "relations.txt", records)
 
 
 @pytest.fixture(scope="session")
-def numeral_data(tmp_path_factory):
+def numeral_data(made_once):
     """Lines whose last word gives the numeral's range away."""
     rng = random.Random(0)
     ranges = {"percent": (5, 7), "stores": (40, 50), "jobs": (300, 360), "shares": (5000, 6000)}
@@ -72,32 +89,40 @@ def numeral_data(tmp_path_factory):
         lines.append(
             f"{firm} adds {rng.randint(*ranges[unit])} {unit}{' today' * rng.randrange(3)}\n"
         )
-    return _prepare(tmp_path_factory, "lines.txt", lines)
+    return _prepare(made_once, "lines.txt", lines)
 
 
-def _prepare(tmp_path_factory, name, records):
-    folder = tmp_path_factory.mktemp("data")
-    (folder / name).write_text("".join(records))
-    return capsrel.preprocess(folder / name, output=folder / "prepared").folder
+def _prepare(made_once, name, records):
+    def fill(folder):
+        capsrel.preprocess(write(folder / name, "".join(records)), output=folder / "prepared")
+
+    return made_once(Path(name).stem, fill) / "prepared"
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, relation_data, numeral_data):
+def trained(made_once, relation_data, numeral_data):
     """A small trained checkpoint of each task."""
-    folder = tmp_path_factory.mktemp("models")
-    data = {"relation": relation_data, "magnitude": numeral_data, "exaggeration": numeral_data}
-    return {
-        task: capsrel.train(data[task], output=folder / task, epochs=14, **options).folder
-        for task, options in TINY.items()
-    }
+
+    def fill(folder):
+        for task, options in TINY.items():
+            data = relation_data if task == "relation" else numeral_data
+            capsrel.train(data, output=folder / task, epochs=14, **options)
+
+    return {task: made_once("models", fill) / task for task in TINY}
 
 
-@pytest.fixture(
-    scope="session", params=VARIANTS, ids=lambda v: "-".join([*v[:2], *map(str, v[2].values())])
-)
-def checkpoint(request, tmp_path_factory, relation_data, numeral_data):
+def _name(variant):
+    task, model, settings = variant
+    return "-".join([task, model, *map(str, settings.values())])
+
+
+@pytest.fixture(scope="session", params=VARIANTS, ids=_name)
+def checkpoint(request, made_once, relation_data, numeral_data):
     """A small trained checkpoint of each model in turn."""
-    task, name, settings = request.param
+    task, model, settings = request.param
     data = relation_data if task == "relation" else numeral_data
-    folder = tmp_path_factory.mktemp("model")
-    return open_checkpoint(capsrel.train(data, output=folder, **tiny(task, name, **settings)))
+
+    def fill(folder):
+        capsrel.train(data, output=folder, **tiny(task, model, **settings))
+
+    return open_checkpoint(made_once(_name(request.param), fill))

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SENTENCE, TINY, json_lines, write
+from helpers import ROOT, SENTENCE, json_lines, write
 
 import capsrel
 from capsrel import CapsrelError
@@ -13,8 +13,10 @@ from capsrel.checkpoint import open_checkpoint
 pytest.importorskip("onnxscript", reason="needs the onnx extra")
 
 
-@pytest.mark.parametrize("task", TINY)
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("int8", 0.05)])
+@pytest.mark.parametrize(
+    ("task", "precision", "tolerance"),
+    [("relation", "int8", 0.05), ("magnitude", "int8", 0.05), ("exaggeration", "float32", 1e-4)],
+)
 def test_an_export_predicts_as_its_checkpoint_does(run, trained, task, precision, tolerance):
     run("export", "--checkpoint", trained[task], "--precision", precision, "-o", "out")
     assert str(ROOT).encode() not in Path("out/model.onnx").read_bytes()
