@@ -20,6 +20,7 @@ from capsrel.inference.forward import confidences
 from capsrel.readers.decoding import read_lines
 from capsrel.records import Example
 from capsrel.text.analysis import numeral_examples
+from capsrel.text.markers import with_markers
 
 
 def start_up(setup: Setup) -> Figures:
@@ -85,8 +86,7 @@ def _semeval(setup: Setup) -> list[Example]:
 
 
 def _marked(example: Example) -> str:
-    (a, b), (c, d), text = *example.spans, example.text
-    return f"{text[:a]}<e1>{text[a:b]}</e1>{text[b:c]}<e2>{text[c:d]}</e2>{text[d:]}"
+    return with_markers(example.text, example.spans)
 
 
 def _varied_titles() -> Iterator[dict[str, object]]:

@@ -74,7 +74,7 @@ def test_any_text_keeps_its_characters_and_its_entities():
 
 def test_the_short_cut_for_simple_sentences_gives_nltks_tokens():
     rng = random.Random(0)
-    pieces = [*'aT5-;()?!" ', ", ", ": ", " word ", "Cannot", ".", ","]
+    pieces = [*'aT5-;()?!" ', ", ", ": ", " word ", "Cannot", ".", ",", "'s ", "'s", "'"]
     for _ in range(3000):
         text = "".join(rng.choices(pieces, k=rng.randrange(8))) + rng.choice(["", "."])
         assert word_spans(text) == list(treebank_spans(text)), text

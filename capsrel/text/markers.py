@@ -1,6 +1,7 @@
 """`<e1>` and `<e2>` markers, to and from character spans."""
 
 import re
+from collections.abc import Sequence
 
 from capsrel.errors import CapsrelError
 from capsrel.records import Span
@@ -24,6 +25,12 @@ def parse_markers(marked: str) -> tuple[str, tuple[Span, ...]]:
     text += marked[consumed:]
     between_tags = [_span(text, offsets, name) for name in ("e1", "e2")]
     return _without_padding(text, between_tags)
+
+
+def with_markers(text: str, spans: Sequence[Span]) -> str:
+    """For a head that ends before its tail begins."""
+    (a, b), (c, d) = spans
+    return f"{text[:a]}<e1>{text[a:b]}</e1>{text[b:c]}<e2>{text[c:d]}</e2>{text[d:]}"
 
 
 def _span(text: str, offsets: dict[str, int], name: str) -> Span:

@@ -14,10 +14,11 @@ _TREEBANK_QUOTES = ("``", "''")
 # Most sentences hold nothing that needs NLTK's thirty rewriting rules, which cost as much as a
 # third of the model's own time.
 _NEEDS_RULES = re.compile(
-    r'[^a-zA-Z0-9 ,;:()?!".-]|--|[,:](?! )|\.(?!$)|(?i:cannot|gimme|gonna|gotta|lemme|wanna)'
+    r"""[^a-zA-Z0-9 ,;:()?!".'-]|--|[,:](?! )|\.(?!$)|'(?!(?<=[a-zA-Z]')s )"""
+    r"|(?i:cannot|gimme|gonna|gotta|lemme|wanna)"
 )
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u2e80-\ud7af\U00020000-\U0003ffff]")
-_SIMPLE_TOKEN = re.compile(r"[a-zA-Z0-9-]+|\S")
+_SIMPLE_TOKEN = re.compile(r"[a-zA-Z0-9-]+|'s|\S")
 
 
 @cache
