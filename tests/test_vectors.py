@@ -3,11 +3,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 from helpers import SENTENCE, write
 
 import capsrel
 from capsrel import CapsrelError, CapsrelWarning
 from capsrel.checkpoint import open_checkpoint
+from capsrel.features.packing import pack, unpack, with_rows
 from capsrel.features.vectors import VECTOR_LENGTH, build_table
 from capsrel.features.vocabulary import UNKNOWN_ID
 
@@ -134,3 +136,16 @@ def test_a_checkpoint_lends_its_table_and_new_words_still_count(relation_data):
     assert new.vectors()[:-2].equal(old.vectors())
     assert new.vectors()[-2:].float().norm(dim=1).tolist() == pytest.approx([6, 6], abs=0.01)
     assert new.vectors().size(1) == 8
+
+
+def test_a_packed_table_is_as_close_as_four_bits_allow():
+    scales = torch.tensor([0.1, 1.0, 5.0, 0.5])
+    table = torch.randn(20_000, 4, generator=torch.Generator().manual_seed(0)) * scales
+    stored = pack(table)
+    assert stored["codes"].nbytes == table.numel() / 2
+    # Max (1960): the best sixteen levels leave 0.95% of a normal variable's variance.
+    errors = ((unpack(stored) - table) / scales).square().mean(0)
+    assert errors.tolist() == pytest.approx([0.0095] * 4, rel=0.15)
+
+    added = torch.ones(2, 4).half()
+    assert unpack(with_rows(stored, added)).equal(torch.cat([unpack(stored), added]))

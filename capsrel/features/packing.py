@@ -1,0 +1,35 @@
+"""A word table at four bits a number, which is how the packaged one fits in a wheel."""
+
+import torch
+from torch import Tensor
+
+_LEVELS, _ROUNDS = 16, 30
+
+
+def pack(vectors: Tensor) -> dict[str, Tensor]:
+    """Each column gets its own sixteen values, by Lloyd's method. The width must be even."""
+    levels, codes = zip(*map(_quantised, vectors.float().T.contiguous()), strict=True)
+    by_row = torch.stack(codes, 1)
+    return {"levels": torch.stack(levels, 1).half(), "codes": by_row[:, ::2] << 4 | by_row[:, 1::2]}
+
+
+def unpack(stored: dict[str, Tensor]) -> Tensor:
+    """The packed rows, if there are any, followed by the plain `vectors`, if there are any."""
+    if "codes" not in stored:
+        return stored["vectors"]
+    pairs, levels = stored["codes"], stored["levels"]
+    blocks = (torch.stack([block >> 4, block & 15], 2).flatten(1) for block in pairs.split(4096))
+    rows = [levels.gather(0, codes.long()) for codes in blocks]
+    return torch.cat([*rows, stored.get("vectors", levels[:0])])
+
+
+def with_rows(stored: dict[str, Tensor], rows: Tensor) -> dict[str, Tensor]:
+    return stored | {"vectors": torch.cat([stored.get("vectors", rows[:0]), rows])}
+
+
+def _quantised(column: Tensor) -> tuple[Tensor, Tensor]:
+    levels = column.quantile((torch.arange(_LEVELS) + 0.5) / _LEVELS)
+    for _ in range(_ROUNDS):
+        codes = torch.bucketize(column, (levels[1:] + levels[:-1]) / 2)
+        levels = levels.scatter_reduce(0, codes, column, "mean", include_self=False)
+    return levels, codes.to(torch.uint8)
