@@ -12,7 +12,7 @@ import torch
 
 import capsrel
 from benchmarks import commands, model
-from benchmarks.against_opennre import opennre
+from benchmarks.against_opennre import opennre, packaged
 from benchmarks.timing import Figures, Setup
 from capsrel.devices import select_device
 
@@ -33,9 +33,9 @@ ALSO_ON_A_GPU = ("training", "inference", "predict")
     type=click.Path(exists=True, path_type=Path),
     help="A capsule model trained on SemEval with those vectors.  [default: train one]",
 )
-@click.option("--only", multiple=True, type=click.Choice([*BENCHMARKS, "opennre"]))
+@click.option("--only", multiple=True, type=click.Choice([*BENCHMARKS, "opennre", "packaged"]))
 @click.option("--opennre-python", type=Path, help="The Python of an environment with open-nre.")
-@click.option("--bert", default="", help="A BERT model's name or folder, to time BERT-entity.")
+@click.option("--bert", default="google-bert/bert-base-uncased", show_default=True)
 @click.option("--rounds", default=3, show_default=True)
 def main(
     vectors: str,
@@ -47,8 +47,9 @@ def main(
 ) -> None:
     chosen = dict(BENCHMARKS)
     if opennre_python:
-        chosen["opennre"] = partial(opennre, python=opennre_python, vectors=vectors, bert=bert)
-    elif "opennre" in only:
+        chosen["opennre"] = partial(opennre, python=opennre_python, vectors=vectors)
+        chosen["packaged"] = partial(packaged, python=opennre_python, bert=bert)
+    elif {"opennre", "packaged"} & {*only}:
         raise click.UsageError("Give --opennre-python too.")
     runs = [(name, "cpu") for name in only or chosen]
     if (gpu := select_device("auto").type) != "cpu":

@@ -1,4 +1,4 @@
-"""Runs in OpenNRE's own environment: trains its CNN, times its models, and prints JSON."""
+"""Runs in OpenNRE's own environment: trains its CNN, or runs its models to be timed."""
 
 import json
 import sys
@@ -10,13 +10,19 @@ import numpy as np
 import opennre
 import torch
 
-folder, epochs, bert = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
+folder, work = Path(sys.argv[1]), sys.argv[2]
 rel2id, word2id = (json.loads((folder / f"{n}.json").read_text()) for n in ("rel2id", "word2id"))
 opennre.fix_seed(0)
 
 
 def classifier(encoder: Any) -> Any:
     return opennre.model.SoftmaxNN(encoder, len(rel2id), rel2id)
+
+
+def cnn() -> Any:
+    vectors = np.load(folder / "vectors.npy")
+    sizes = {"max_length": 100, "word_size": vectors.shape[1]}
+    return classifier(opennre.encoder.CNNEncoder(word2id, word2vec=vectors, dropout=0.5, **sizes))
 
 
 def loader(split: str, model: Any) -> Any:
@@ -33,35 +39,36 @@ def predict(model: Any, batches: Any) -> list[int]:
     return torch.cat(logits).argmax(1).tolist()
 
 
-class Recorded(opennre.framework.SentenceRE):
-    """OpenNRE's own loop, noting its dev answers and the clock after each epoch."""
+def train(epochs: int) -> None:
+    """By OpenNRE's own loop. Prints its dev answers and the clock after each epoch."""
+    history, started, model = [], time.perf_counter(), cnn()
 
-    def eval_model(self, eval_loader: Any) -> Any:
-        answers = predict(self.model, eval_loader)
-        history.append({"seconds": time.perf_counter() - started, "answers": answers})
-        return eval_loader.dataset.eval(answers)
+    class Recorded(opennre.framework.SentenceRE):
+        def eval_model(self, eval_loader: Any) -> Any:
+            answers = predict(self.model, eval_loader)
+            history.append({"seconds": time.perf_counter() - started, "answers": answers})
+            return eval_loader.dataset.eval(answers)
+
+    run = Recorded(model, None, None, None, str(folder / "cnn.pt"), max_epoch=epochs, warmup_step=0)
+    run.train_loader, run.val_loader = loader("train", model), loader("dev", model)
+    run.train_model("micro_f1")
+    print(json.dumps(history))
 
 
-def rate(count: int, work: Any) -> float:
-    began = time.perf_counter()
-    work()
-    return count / (time.perf_counter() - began)
+def serve(bert: str, count: int) -> None:
+    """Label the texts with the model that each line of input names. Speed needs no training."""
+    model, entity = cnn(), classifier(opennre.encoder.BERTEntityEncoder(128, bert))
+    texts = loader("texts", model)
+    for line in sys.stdin:
+        if line.strip() == "cnn":
+            predict(model, texts)
+        else:
+            for item in texts.dataset.data[:count]:
+                entity.infer(item)
+        print("done", flush=True)
 
 
-history: list[dict[str, Any]] = []
-started = time.perf_counter()
-vectors = np.load(folder / "vectors.npy")
-sizes = {"max_length": 100, "word_size": vectors.shape[1]}
-cnn = classifier(opennre.encoder.CNNEncoder(word2id, word2vec=vectors, dropout=0.5, **sizes))
-training = Recorded(cnn, None, None, None, str(folder / "cnn.pt"), max_epoch=epochs, warmup_step=0)
-training.train_loader, training.val_loader = loader("train", cnn), loader("dev", cnn)
-training.train_model("micro_f1")
-
-test = loader("test", cnn)
-items = test.dataset.data
-result = {"history": history, "CNN": rate(len(items), lambda: predict(cnn, test))}
-if bert:  # its speed does not depend on fine-tuning
-    entity = classifier(opennre.encoder.BERTEntityEncoder(128, bert))
-    entity.infer(items[0])
-    result["BERT-entity"] = rate(50, lambda: [entity.infer(item) for item in items[:50]])
-print(json.dumps(result))
+if work == "train":
+    train(int(sys.argv[3]))
+else:
+    serve(sys.argv[3], int(sys.argv[4]))
