@@ -13,6 +13,7 @@ from torch import Tensor
 from capsrel import __version__, files
 from capsrel.errors import CapsrelError
 from capsrel.features.encoder import AnyEncoder, Encoder
+from capsrel.features.packing import unpack
 from capsrel.features.pieces import PieceEncoder
 from capsrel.features.vocabulary import Vocabulary
 from capsrel.files import PathLike
@@ -38,7 +39,11 @@ FILES = (CONFIG, VOCABULARY, VECTORS, WEIGHTS, NUMERALS, RESUME, ENCODER, PRETRA
 REPLACED = ".replaced"
 """The checkpoint that a run with --force will replace, until it has finished."""
 
-BUILTIN = {"builtin:numeracy": files.ASSETS / "numeracy"}
+PACKAGED_RELATION = "builtin:relation"
+BUILTIN = {
+    PACKAGED_RELATION: files.ASSETS / "relation",
+    "builtin:numeracy": files.ASSETS / "numeracy",
+}
 
 
 @dataclass
@@ -130,7 +135,7 @@ class Checkpoint:
         return Vocabulary(self.read_json(VOCABULARY))
 
     def vectors(self) -> Tensor:
-        return self.read_tensors(VECTORS)["vectors"]
+        return unpack(self.read_tensors(VECTORS))
 
     def build(self) -> tuple[Model, AnyEncoder]:
         """The untrained model, and the encoder that feeds it."""
@@ -144,7 +149,7 @@ class Checkpoint:
             if isinstance(words, Tensor) and len(words) != len(vocabulary):
                 raise ValueError(f"{VECTORS} does not fit {VOCABULARY}")
             encoder = Encoder(vocabulary, tuple(config.channels), self.preprocessing["context"])
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise files.damaged(self.folder, repr(error)) from error
         return kind(config, words, len(self.labels)), encoder
 
@@ -174,7 +179,7 @@ def open_checkpoint(name: PathLike) -> Checkpoint:
     if not (folder / CONFIG).is_file():
         raise CapsrelError(
             f"{name} {'is not a checkpoint' if folder.exists() else 'does not exist'}. "
-            f"Name a folder that `capsrel train` wrote, or {', '.join(BUILTIN)}."
+            f"Name a folder that `capsrel train` wrote, {' or '.join(BUILTIN)}."
         )
     content = files.read_versioned(folder / CONFIG, FORMAT, FORMAT_VERSION)
     header = {
@@ -206,6 +211,12 @@ def find_checkpoint(name: PathLike | None, trained: bool = True) -> Checkpoint:
             "Run `capsrel train` first, or name one with --checkpoint."
         )
     return checkpoint
+
+
+def checkpoint_for_text(name: PathLike | None) -> Checkpoint:
+    """The named checkpoint or the latest, and where there is none at all, the packaged one."""
+    has_none = name is None and not any(own_checkpoints())
+    return find_checkpoint(PACKAGED_RELATION if has_none else name)
 
 
 def _digest(content: Any) -> str:

@@ -24,7 +24,7 @@ with tempfile.TemporaryDirectory() as temporary:
     )
 
     data = capsrel.preprocess(source, output=folder / "data")
-    # Eight sentences only show the calls. Real use needs hundreds, and `vectors=`.
+    # Eight sentences only show the calls. Real use needs hundreds.
     trained = capsrel.train(data.folder, epochs=20, output=folder / "model")
     print("Test accuracy:", capsrel.evaluate(trained.folder).accuracy)
 

@@ -74,7 +74,7 @@ def test_ctrl_c_saves_the_very_step_and_says_how_to_go_on(
     run, relation_data, monkeypatch, pressed_at
 ):
     command = "train", "--data", relation_data, "--epochs", 2, "--batch-size", 16
-    command += "--set", "hidden_size=8"
+    command += "--set", "hidden_size=8", "--vectors", "none"
     run(*command, "-o", "unbroken")
     steps = []
 

@@ -33,9 +33,13 @@ def test_the_wheel_is_small_and_runs_the_four_commands():
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", "dist", "source")
     [wheel] = Path("dist").glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        detector = sum(f.file_size for f in archive.infolist() if "assets/numeracy/" in f.filename)
+        detector, relation = (
+            sum(file.file_size for file in archive.infolist() if f"assets/{name}/" in file.filename)
+            for name in ("numeracy", "relation")
+        )
     assert wheel.stat().st_size < 25e6
     assert 0 < detector <= 3e6
+    assert 0 < relation <= 12e6
 
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", wheel)
     site = Path("site").absolute()

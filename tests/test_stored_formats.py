@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,8 @@ FIXTURES = ROOT / "tests" / "fixtures"
 
 def each(pattern):
     paths = sorted(FIXTURES.glob(f"format-*/{pattern}"))
+    if not find_spec("transformers"):
+        paths = [path for path in paths if "transformer-model" not in path.parts]
     return pytest.mark.parametrize("path", paths, ids=lambda p: str(p.relative_to(FIXTURES)))
 
 

@@ -15,7 +15,7 @@ SAMPLE_NOTE = (
 checkpoint_option = click.option(
     "--checkpoint",
     metavar="C",
-    help="A checkpoint's folder, or builtin:numeracy.  [default: latest]",
+    help="A checkpoint's folder, builtin:relation or builtin:numeracy.  [default: latest]",
 )
 data_option = click.option(
     "--data",

@@ -38,6 +38,8 @@ def command(
 
     FILE has a sentence a line, such as "The <e1>fire</e1> began with a <e2>spark</e2>.", or plain
     text, or any format that preprocess reads. Use - for standard input.
+
+    Until you have trained a checkpoint, the model is builtin:relation.
     """
     if (file and texts) or not (file or texts or not sys.stdin.isatty()):
         raise click.UsageError("Give either FILE or --text.")

@@ -27,8 +27,8 @@ from capsrel.cli import common
 @click.option(
     "--vectors",
     metavar="SOURCE",
-    help="A word2vec, GloVe or fastText file, a gensim-data name, spacy:MODEL, skipgram:FILE or a "
-    "checkpoint.  [default: learned with the model]",
+    help="A word2vec, GloVe or fastText file, a gensim-data name, spacy:MODEL, skipgram:FILE, a "
+    "checkpoint, or none to learn them.  [default: builtin:relation for relations, else none]",
 )
 @click.option("--vocabulary-size", type=int, help="The most words to keep.")
 @click.option(

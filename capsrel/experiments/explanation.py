@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from capsrel import files
-from capsrel.checkpoint import Checkpoint, find_checkpoint
+from capsrel.checkpoint import Checkpoint, checkpoint_for_text
 from capsrel.devices import select_device
 from capsrel.errors import CapsrelError
 from capsrel.experiments.held_out import held_out
@@ -139,7 +139,7 @@ def _focus(attentions: Sequence[Attention], threshold: float) -> Focus:
 def _relation_checkpoint(name: PathLike | None) -> Checkpoint:
     if name is not None and is_export(name):
         raise CapsrelError(f"{name} is an export, which gives scores only. Name its checkpoint.")
-    checkpoint = find_checkpoint(name)
+    checkpoint = checkpoint_for_text(name)
     if checkpoint.task != RELATION.name:
         raise _no_attention(checkpoint)
     return checkpoint

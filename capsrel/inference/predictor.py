@@ -64,7 +64,7 @@ class Predictor:
         if marked and self.task != RELATION.name:
             raise marked.fault(
                 f"It has entity markers, but this is a model for {self.task}. "
-                "Name a relation checkpoint."
+                "Name a relation checkpoint, such as builtin:relation."
             )
         reading = self._for_this_model(Reading(faults=FirstFault()), entities, max_pairs)
         examples = LINE_FORMATS["marked" if marked else "text"](lines, reading)
@@ -136,7 +136,9 @@ class Predictor:
 
 
 def load(checkpoint: PathLike | None = None, *, device: str = "auto") -> Predictor:
-    """Open a checkpoint, an export or `builtin:numeracy`; by default, the latest checkpoint."""
+    """Open a checkpoint, an export or a packaged model. By default: the latest checkpoint, or
+    if there is none, `builtin:relation`.
+    """
     if checkpoint is not None and is_export(checkpoint):
         export = open_export(checkpoint, device)
         known = export.calibration, export.null, export.tail_first
@@ -144,12 +146,12 @@ def load(checkpoint: PathLike | None = None, *, device: str = "auto") -> Predict
             export.task, export.labels, export.sample, export.encoder, export.run, *known
         )
 
-    from capsrel.checkpoint import find_checkpoint
+    from capsrel.checkpoint import checkpoint_for_text
     from capsrel.devices import select_device
     from capsrel.inference.forward import confidences
 
     place = select_device(device)
-    found = find_checkpoint(checkpoint)
+    found = checkpoint_for_text(checkpoint)
     model, encoder = found.load()
     run = partial(confidences, model.to(place))
     known = found.calibration, found.null, found.tail_first

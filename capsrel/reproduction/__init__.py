@@ -15,6 +15,7 @@ from capsrel.reproduction import numerals, relations
 from capsrel.reproduction.published import COMMENTS, SEMEVAL, TITLES, Corpus
 from capsrel.reproduction.runs import Runs
 from capsrel.reproduction.table import Table, markdown
+from capsrel.training.settings import LEARNED
 
 RELATION_VECTORS = "spacy:en_core_web_lg"
 
@@ -73,7 +74,7 @@ def reproduce(
 
     if vectors is None and SEMEVAL in corpora:
         vectors = RELATION_VECTORS
-    vectors = None if vectors == "none" else vectors
+    vectors = None if vectors == LEARNED else vectors
     runs = Runs(folder, vectors, seeds, max(seeds, main_seeds), epochs, device, progress)
     reading: dict[str, Any] = {"format": format, "columns": columns, "skip_bad": skip_bad}
     data_sets = [runs.prepare(s, c, **reading) for s, c in zip(sources, corpora, strict=True)]

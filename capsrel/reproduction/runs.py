@@ -24,6 +24,7 @@ from capsrel.tasks import EXAGGERATION
 from capsrel.text.distortion import Distortion
 from capsrel.training.plan import settings_for
 from capsrel.training.run import train
+from capsrel.training.settings import LEARNED
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,9 @@ class Runs:
             given = {"vectors": self.vectors, "epochs": self.epochs}
             options |= {name: value for name, value in given.items() if value is not None}
         training = asdict(settings_for(task, model, options))
+        if issubclass(kind, Network):  # or `train` would suit them to the data
+            options |= {name: training[name] for name in ("epochs", "patience")}
+            options["vectors"] = self.vectors or LEARNED
         training["vectors"] = training["vectors"] and self._vectors_id
         config = asdict(kind.Config().updated(settings or {}))
         options |= asdict(distortion) if distortion else {}

@@ -10,6 +10,7 @@ import torch
 from capsrel.checkpoint import (
     BUILTIN,
     ENCODER,
+    PACKAGED_RELATION,
     PRETRAINED,
     VECTORS,
     VOCABULARY,
@@ -18,9 +19,10 @@ from capsrel.checkpoint import (
     open_checkpoint,
 )
 from capsrel.data.prepared import PreparedData
-from capsrel.errors import CapsrelError
+from capsrel.errors import CapsrelError, warn
+from capsrel.features.packing import with_rows
 from capsrel.features.vectors import build_table, with_specialists
-from capsrel.features.vocabulary import Vocabulary, count_words
+from capsrel.features.vocabulary import UNKNOWN_ID, Vocabulary, count_words
 from capsrel.models.pretrained import check_depth, fetch_encoder
 from capsrel.training.lessons import extras
 from capsrel.training.settings import TrainingSettings
@@ -40,8 +42,12 @@ class Inputs:
             self._json[ENCODER], self._tensors[PRETRAINED] = description, weights
         elif settings.vectors:
             vocabulary, table = _table(settings, training_words(data), word_size)
-            self._json[VOCABULARY], self._tensors[VECTORS] = vocabulary.words, {"vectors": table}
-            draft.model_config = asdict(draft.config.updated({"word_size": table.size(1)}))
+            if word_size not in (None, width := table["vectors"].size(1)):
+                raise CapsrelError(
+                    f"{settings.vectors} fixes word_size at {width}. Leave that setting out."
+                )
+            self._json[VOCABULARY], self._tensors[VECTORS] = vocabulary.words, table
+            draft.model_config = asdict(draft.config.updated({"word_size": width}))
         else:
             examples = chain(data.read("train"), extra)
             counts = count_words(example.tokens or [] for example in examples)
@@ -58,18 +64,25 @@ def training_words(data: PreparedData) -> Counter[str]:
     return count_words(example.tokens or [] for example in data.read("train"))
 
 
+def fits_the_packaged_table(data: PreparedData) -> bool:
+    counts = training_words(data)
+    rows = open_checkpoint(PACKAGED_RELATION).vocabulary().ids(counts)
+    unknown = sum(n for n, row in zip(counts.values(), rows, strict=True) if row == UNKNOWN_ID)
+    if foreign := unknown > counts.total() / 2:
+        warn("The packaged word table lacks most of this text, so a table is learned from it.")
+    return not foreign
+
+
 def _table(
     settings: TrainingSettings, counts: Counter[str], word_size: int | None
-) -> tuple[Vocabulary, torch.Tensor]:
+) -> tuple[Vocabulary, dict[str, torch.Tensor]]:
     source, size, seed = str(settings.vectors), settings.vocabulary_size, settings.seed
-    if source in BUILTIN or is_checkpoint(Path(source)):
-        lender = open_checkpoint(source)
-        if not lender.training["vectors"]:
-            raise CapsrelError(f"{source} has no pretrained vectors. Give other --vectors.")
-        words, vectors = lender.vocabulary(), lender.vectors().numpy()
-        words, table = with_specialists(words, vectors, counts, size, seed)
-    else:
+    if source not in BUILTIN and not is_checkpoint(Path(source)):
         words, table = build_table(source, counts, size, seed, word_size)
-    if word_size not in (None, table.shape[1]):
-        raise CapsrelError(f"{source} fixes word_size at {table.shape[1]}. Leave that setting out.")
-    return words, torch.from_numpy(table)
+        return words, {"vectors": torch.from_numpy(table)}
+    lender = open_checkpoint(source)
+    if not lender.training["vectors"]:
+        raise CapsrelError(f"{source} has no pretrained vectors. Give other --vectors.")
+    lent = lender.vectors().numpy()
+    words, table = with_specialists(lender.vocabulary(), lent, counts, size, seed)
+    return words, with_rows(lender.read_tensors(VECTORS), torch.from_numpy(table[len(lent) :]))

@@ -16,12 +16,12 @@ from capsrel.files import PathLike
 from capsrel.models import default_model, find_model
 from capsrel.models.base import Model, Network
 from capsrel.models.transformer import Transformer
-from capsrel.tasks import EXAGGERATION, find_task
+from capsrel.tasks import EXAGGERATION, RELATION, find_task
 from capsrel.text.distortion import Distortion
 from capsrel.training.destination import check_destination, keeping_the_last
-from capsrel.training.inputs import Inputs
+from capsrel.training.inputs import Inputs, fits_the_packaged_table
 from capsrel.training.lessons import check_extras
-from capsrel.training.settings import DEFAULTS, TrainingSettings
+from capsrel.training.settings import DEFAULTS, LEARNED, TrainingSettings
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,10 @@ def begin(
     model = request.model or ("transformer" if "encoder" in request.training else None)
     model = model or default_model(task.name)
     kind = find_model(task.name, model)
-    settings = settings_for(task.name, model, _usable(request.training, kind, model))
+    given = _usable(request.training, kind, model)
+    settings = settings_for(task.name, model, given)
+    if task is RELATION and issubclass(kind, Network):
+        settings = replace(settings, **_suited_to(data, settings, request) | given)
     distortion = _distortion(request.distortion, wanted=task is EXAGGERATION)
     draft = Checkpoint(
         Path(),
@@ -83,6 +86,17 @@ def begin(
 
 def settings_for(task: str, model: str, given: dict[str, Any]) -> TrainingSettings:
     return replace(DEFAULTS[task], **find_model(task, model).training_defaults | given)
+
+
+def _suited_to(data: PreparedData, settings: TrainingSettings, request: Request) -> dict[str, Any]:
+    """The defaults that depend on the data."""
+    shaped = {"vectors", "vocabulary_size", "word_size"} & {
+        *request.training,
+        *request.model_config,
+    }
+    packaged = not shaped and fits_the_packaged_table(data)
+    vectors = checkpoints.PACKAGED_RELATION if packaged else None
+    return {"vectors": vectors, **settings.length_for(data.size("train"))}
 
 
 def resume(
@@ -119,6 +133,8 @@ def resume(
         for name, value in asked.items()
         if value not in (None, saved.get(name)) and name not in ("epochs", "patience")
     ]
+    if request.training.get("vectors") == LEARNED and saved["vectors"]:
+        differences.append(f"vectors was {saved['vectors']}, and is now {LEARNED}")
     if differences:
         raise CapsrelError(
             f"{checkpoint.folder} cannot be resumed: {'; '.join(differences)}. "
@@ -134,7 +150,7 @@ def _usable(training: dict[str, Any], kind: type[Model], model: str) -> dict[str
     if "encoder" in training and not issubclass(kind, Transformer):
         raise CapsrelError(f"{model} has no encoder. Use --model transformer, or no --encoder.")
     if issubclass(kind, Network):
-        return training
+        return training | {"vectors": None} if training.get("vectors") == LEARNED else training
     if issubclass(kind, Transformer):
         why = "reads its encoder's own pieces"
         idle = training.keys() & {"vectors", "vocabulary_size", "crop"}

@@ -1,8 +1,14 @@
 """How to train, and each task's defaults."""
 
+import math
 from dataclasses import dataclass
 
 from capsrel.errors import CapsrelError
+
+LEARNED = "none"
+"""As `vectors`: a table that is learned with the model."""
+FEWEST_STEPS, MOST_STEPS, PATIENT_STEPS = 1_000, 30_000, 300
+_SHORTEST_EPOCH = 8  # steps; a handful of examples should not make a thousand epochs
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,13 @@ class TrainingSettings:
             raise CapsrelError(f"schedule must be constant or linear, not {self.schedule!r}.")
         if not 0 <= self.crop <= 1:
             raise CapsrelError(f"crop must lie between 0 and 1, not {self.crop}.")
+
+    def length_for(self, examples: int) -> dict[str, int]:
+        """Epochs and patience that give small data enough steps, and large data no endless run."""
+        steps = max(math.ceil(examples / self.batch_size), _SHORTEST_EPOCH)
+        fewest, most = math.ceil(FEWEST_STEPS / steps), math.ceil(MOST_STEPS / steps)
+        patience = max(self.patience, PATIENT_STEPS // steps)
+        return {"epochs": max(fewest, min(self.epochs, most)), "patience": patience}
 
 
 DEFAULTS = {

@@ -1,0 +1,85 @@
+"""`builtin:relation`, and the defaults that it gives to users' own data."""
+
+import pytest
+from helpers import json_lines, write
+
+import capsrel
+from capsrel import CapsrelError, CapsrelWarning
+from capsrel.checkpoint import BUILTIN, open_checkpoint
+from capsrel.training.settings import DEFAULTS
+
+FIRE = "The <e1>fire</e1> was caused by a <e2>spark</e2>."
+QUICK = {"settings": {"hidden_size": 8, "heads": 1}, "epochs": 1}
+
+
+def prepared(sentences_and_labels):
+    rows = (f'{n}\t"{text}"\n{label}\n\n' for n, (text, label) in enumerate(sentences_and_labels))
+    return capsrel.preprocess(write("own.txt", "".join(rows)))
+
+
+def test_it_answers_until_the_user_has_a_checkpoint(run, relation_data):
+    [row] = json_lines(run("predict", "--text", FIRE, "--json").stdout)
+    assert row["label"] == "Cause-Effect(e2,e1)"
+    assert capsrel.explain(FIRE).label == row["label"]
+    assert "capsrel train" in run("eval", status=2).stderr
+    capsrel.train(relation_data, model="lr")
+    assert len(capsrel.load().labels) == 4
+
+
+def test_it_finds_a_relation_in_plain_text_and_passes_over_other_pairs():
+    triples = capsrel.load().predict("Last week in town, a spark caused the fire.")
+    found = [(triple.head, triple.relation, triple.tail) for triple in triples]
+    assert found == [("spark", "Cause-Effect", "fire")]
+
+
+def test_it_is_as_good_as_its_card_says(real_data):
+    scores = capsrel.evaluate("builtin:relation", "semeval")
+    card = (BUILTIN["builtin:relation"] / "README.md").read_text(encoding="utf-8")
+    assert f"**{100 * scores.macro_f1:.1f}**" in card
+    assert scores.calibration_error <= 0.03
+
+
+def test_its_table_is_the_default_and_stays_packed(relation_data):
+    own = open_checkpoint(capsrel.train(relation_data, **QUICK))
+    packaged = open_checkpoint("builtin:relation").vectors()
+    assert own.vectors()[: len(packaged)].equal(packaged)
+    assert (own.folder / "vectors.safetensors").stat().st_size < 10e6
+    with pytest.raises(CapsrelError, match="vectors was builtin:relation, and is now none"):
+        capsrel.train(output=own.folder, resume=True, vectors="none")
+
+
+@pytest.mark.parametrize(
+    "asked", [{"vectors": "none"}, {"vocabulary_size": 9}, {"settings": {"word_size": 8}}]
+)
+def test_a_table_of_ones_own_can_be_asked_for(relation_data, asked):
+    own = open_checkpoint(capsrel.train(relation_data, **QUICK | asked))
+    assert own.training["vectors"] is None
+    assert len(capsrel.train(output=own.folder, resume=True, epochs=2, **asked).history) == 2
+
+
+def test_specialist_words_decide_the_label():
+    words = {"zxqinib": "inhibits", "vlorpase": "activates"}
+    nouns = ["cell", "gene", "tumour", "protein", "enzyme", "tissue", "virus", "nerve"]
+    data = prepared(
+        (f"The <e1>{head}</e1> is a {word} of the <e2>{tail}</e2>.", label)
+        for word, label in words.items()
+        for head in nouns
+        for tail in nouns
+    )
+    trained = capsrel.train(data, settings={"hidden_size": 16}, batch_size=8, epochs=8)
+    assert open_checkpoint(trained).training["vectors"] == "builtin:relation"
+    assert capsrel.evaluate(trained).accuracy == 1
+
+
+def test_text_that_the_table_lacks_gets_a_learned_one():
+    data = prepared((f"<e1>zq{n}x</e1> жук <e2>qz{n}y</e2>", "ab"[n % 2]) for n in range(20))
+    with pytest.warns(CapsrelWarning, match="lacks most of this text"):
+        assert open_checkpoint(capsrel.train(data, **QUICK)).training["vectors"] is None
+
+
+@pytest.mark.parametrize(
+    ("examples", "epochs", "patience"),
+    [(10, 125, 37), (320, 100, 30), (7_200, 34, 12), (96_000, 10, 12), (10**7, 1, 12)],
+)
+def test_the_length_of_a_run_follows_the_data(examples, epochs, patience):
+    assert DEFAULTS["relation"].length_for(examples) == {"epochs": epochs, "patience": patience}
