@@ -17,7 +17,8 @@ def install(extras: str = "") -> None:
         sys.exit("capsrel needs Python 3.11 or later.")
     if not any(PROGRAMS.glob("pip*")):
         venv.create(VENV, with_pip=True)
-    run("python", "-m", "pip", "install", "--quiet", TORCH, "--editable", f".{extras}")
+    # Most modules are never imported, and compiling them all takes longer than the rest.
+    run("python", "-m", "pip", "install", "-q", "--no-compile", TORCH, "--editable", f".{extras}")
 
 
 def run(program: str, *arguments: str) -> None:

@@ -69,6 +69,15 @@ def test_twenty_kills_at_random_moments_lose_nothing(relation_data, monkeypatch)
         assert not files.leftovers(folder)
 
 
+@pytest.fixture
+def hearing_ctrl_c():
+    """A shell's background job starts deaf to it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("hearing_ctrl_c")
 @pytest.mark.parametrize("pressed_at", [3, 9, 14])
 def test_ctrl_c_saves_the_very_step_and_says_how_to_go_on(
     run, relation_data, monkeypatch, pressed_at
