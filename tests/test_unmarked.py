@@ -1,11 +1,15 @@
 import csv
 import io
+import re
+from itertools import combinations
 
 import pytest
 from helpers import SENTENCE, json_lines, marked, write
 
 import capsrel
 from capsrel import CapsrelWarning
+from capsrel.inference.echoes import without_echoes
+from capsrel.inference.predictions import Triple
 from capsrel.text.pairs import Names, Proposer
 
 LINE = "The storm caused the flood. The wheel stood near the pump.  The leak came from the valve."
@@ -105,3 +109,19 @@ def test_a_forgotten_marker_is_still_a_fault(predict):
     assert "line 2" in predict(write("a", f"{SENTENCE}\n{LINE}\n"), status=2).stderr
     late = write("b", f"{LINE}\n" * 60 + SENTENCE)
     assert "line 61: This text has markers" in predict(late, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "kept"),
+    [
+        ("AAA near BBB made CCC", "xxx", ["AAA BBB", "BBB CCC"]),
+        ("AAA near BBB made CCC", "xyz", ["AAA BBB", "AAA CCC", "BBB CCC"]),
+        ("AAA made BBB near CCC", "xxy", ["AAA BBB", "BBB CCC"]),
+        ("AAA and BBB made CCC", "yxx", ["AAA BBB", "AAA CCC", "BBB CCC"]),
+        ("AAA made BBB of CCC", "xxy", ["AAA BBB", "AAA CCC", "BBB CCC"]),
+    ],
+)
+def test_a_nearer_pair_hides_a_farther_one_with_its_relation(text, labels, kept):
+    pairs = combinations([word.span() for word in re.finditer("[A-C]+", text)], 2)
+    rows = [Triple("1.1", text, pair, label, 1) for pair, label in zip(pairs, labels, strict=True)]
+    assert [f"{row.head} {row.tail}" for row in without_echoes(rows)] == kept

@@ -12,6 +12,7 @@ from capsrel.errors import CapsrelError, warn
 from capsrel.features.encoded import Encoded
 from capsrel.features.encoder import AnyEncoder
 from capsrel.files import PathLike
+from capsrel.inference.echoes import without_echoes
 from capsrel.inference.exported import is_export, open_export
 from capsrel.inference.predictions import Prediction, Triple
 from capsrel.readers import LINE_FORMATS, read_examples
@@ -112,16 +113,25 @@ class Predictor:
             raise CapsrelError(f"--threshold must lie between 0 and 1, not {threshold:g}.")
         if threshold and self._calibration is None:
             warn("This model's confidences are not calibrated, so the threshold is no probability.")
+        rows = self._in_chunks(examples, reading, top_k or 0, threshold)
+        if not all_pairs:
+            unrelated = (None, self._null)
+            rows = (r for r in rows if not (isinstance(r, Triple) and r.label in unrelated))
+            if reading.pairs and not reading.pairs.names:
+                rows = without_echoes(rows)
+        yield from rows
+        if reading.pairs:
+            reading.pairs.warn_if_capped()
+
+    def _in_chunks(
+        self, examples: Iterable[Example], reading: Reading, top_k: int, threshold: float
+    ) -> Iterator[Prediction]:
         judged = filter(marks_amount, examples) if self.task == EXAGGERATION.name else examples
         remaining = iter(judged)
         while chunk := list(islice(remaining, _CHUNK)):
             if reading.pairs and reading.pairs.names and not chunk[0].proposed:
                 raise CapsrelError("This text marks its own entities. Leave out --entities.")
-            for row in self._predict(chunk, top_k or 0, threshold):
-                if all_pairs or not isinstance(row, Triple) or row.label not in (None, self._null):
-                    yield row
-        if reading.pairs:
-            reading.pairs.warn_if_capped()
+            yield from self._predict(chunk, top_k, threshold)
 
     def _predict(self, chunk: list[Example], top_k: int, threshold: float) -> Iterator[Prediction]:
         analysed = analyse(chunk, tags="tag" in self._encoder.channels)
