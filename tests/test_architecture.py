@@ -7,7 +7,18 @@ import capsrel
 
 # Each part imports only from those before it.
 ORDER = [
-    *("errors", "extras", "limits", "records", "files", "tensors", "tasks", "devices", "text"),
+    *(
+        "errors",
+        "extras",
+        "limits",
+        "records",
+        "garbage",
+        "files",
+        "tensors",
+        "tasks",
+        "devices",
+        "text",
+    ),
     *("readers", "data", "features"),
     *("kernels", "layers", "models", "scoring", "checkpoint", "inference", "report", "training"),
     *("experiments", "reproduction", "exporting", "cli", "__main__", "__init__"),

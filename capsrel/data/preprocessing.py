@@ -16,6 +16,7 @@ from capsrel.data.splits import hold_out
 from capsrel.data.summary import summarise
 from capsrel.errors import CapsrelError, warn
 from capsrel.files import PathLike, locked, new_numbered_folder, refuse_to_overwrite
+from capsrel.garbage import collector_paused
 from capsrel.readers import read_examples, task_of
 from capsrel.readers.options import Reading
 from capsrel.records import Example
@@ -27,6 +28,7 @@ PARALLEL_FROM = 30_000  # examples; with fewer, starting the workers costs more 
 _CHUNK = 4_000
 
 
+@collector_paused()
 def preprocess(
     source: PathLike | None = None,
     *,
@@ -108,5 +110,6 @@ def _json_lines(examples: list[Example]) -> Iterator[str]:
         yield from lines
 
 
+@collector_paused()
 def _analysed_json(rows: list[tuple[Any, ...]]) -> list[str]:
     return [json.dumps(example.to_json()) for example in analyse([Example(*row) for row in rows])]

@@ -9,6 +9,10 @@ from capsrel.records import Example, Label
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _NOT_WORDS = re.compile(r"[\W_]+")
+_IN_ASCII = {
+    ignored: bytes(code for code in range(128) if ignored.match(chr(code)))
+    for ignored in (_NOT_LETTERS, _NOT_WORDS)
+}
 
 
 def text_key(example: Example) -> str:
@@ -18,6 +22,8 @@ def text_key(example: Example) -> str:
     other's values, and news lines recur with new figures.
     """
     ignored = _NOT_WORDS if len(example.spans) == 2 else _NOT_LETTERS
+    if example.text.isascii():  # ten times as fast
+        return example.text.encode().translate(None, _IN_ASCII[ignored]).decode().lower()
     return ignored.sub("", example.text.casefold())
 
 

@@ -12,6 +12,7 @@ from capsrel.errors import CapsrelError, warn
 from capsrel.features.encoded import Encoded
 from capsrel.features.encoder import AnyEncoder
 from capsrel.files import PathLike
+from capsrel.garbage import collector_paused
 from capsrel.inference.echoes import without_echoes
 from capsrel.inference.exported import is_export, open_export
 from capsrel.inference.predictions import Prediction, Triple
@@ -134,8 +135,9 @@ class Predictor:
             yield from self._predict(chunk, top_k, threshold)
 
     def _predict(self, chunk: list[Example], top_k: int, threshold: float) -> Iterator[Prediction]:
-        analysed = analyse(chunk, tags="tag" in self._encoder.channels)
-        scores = self._confidences(Encoded.of(analysed, self._encoder))
+        with collector_paused():
+            tagged = "tag" in self._encoder.channels
+            scores = self._confidences(Encoded.of(analyse(chunk, tagged), self._encoder))
         ranks = np.argsort(-scores, kind="stable")[:, : max(top_k, 1)]
         ranked = np.take_along_axis(calibrated(scores, self._calibration), ranks, 1)
         for e, indices, confidences in zip(chunk, ranks.tolist(), ranked.tolist(), strict=True):

@@ -94,7 +94,10 @@ class _Scanner:
         if end - self.position > limits.RECORD_LENGTH:
             raise ValueError(_TOO_LARGE)
         content = {"text": content} if isinstance(content, str) and self.open_arrays else content
-        _check(content, may_be_deep=end - self.position > 2 * limits.JSON_DEPTH)
+        brackets = self.text.count("{", self.position, end) + self.text.count(
+            "[", self.position, end
+        )
+        _check(content, may_be_deep=brackets >= limits.JSON_DEPTH)
         self._advance(end)
         return content
 

@@ -68,8 +68,9 @@ _CONTEXTS = {
     ),
 }
 _NUMBER = rf"\d{{1,3}}(?:[{SPACES}]\d{{3}}){{1,6}}(?!\d|,\d{{3}})(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
+_DIGIT_NEAR = r"(?=[^\s\d]{0,40}+(?:\S| \d))"  # spares most words the contexts' patterns
 _SCANNER = re.compile(
-    r"(?<!\w)(?=\S)(?:"
+    rf"(?<!\w)(?=\S){_DIGIT_NEAR}(?:"
     + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CONTEXTS.items())
     + rf")|(?P<number>{_NUMBER}|(?<![\w.])\.\d+)"
 )

@@ -53,7 +53,11 @@ class Record:
         return " ".join(str(int(value) if whole else value).splitlines()).replace("\t", " ").strip()
 
     def whole(self, role: str) -> int:
-        return whole_number(self.get(role), self.columns.get(role, role))
+        name = self.columns.get(role, role)
+        value = self.fields.get(name)
+        if type(value) is int and 0 <= value <= limits.LINE_LENGTH:
+            return value
+        return whole_number(self.get(role), name)
 
 
 def checked_text(value: Any) -> str:
