@@ -36,6 +36,9 @@ from capsrel.cli import common
     metavar="NAME",
     help="For a transformer: a Hugging Face name or a folder.  [default: FacebookAI/roberta-base]",
 )
+@click.option(
+    "--start-from", metavar="C", help="A checkpoint to fine-tune, which is left as it is."
+)
 @click.option("--teacher", metavar="C", help="A checkpoint whose scores the model learns from.")
 @click.option("--unlabelled", metavar="FILE", help="More text for the teacher to score.")
 @click.option("--swaps", type=int, help="Copies of each example with other entities, to score too.")

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from capsrel.errors import CapsrelError
 from capsrel.features.batches import Batch
+from capsrel.features.encoder import CONTEXT
 from capsrel.layers.capsules import RoutedCapsules, TokenCapsules, margin_loss
 from capsrel.layers.embedding import TokenEmbedding
 
@@ -62,6 +63,7 @@ class Model(nn.Module):
     Config: ClassVar[type[ModelConfig]]
     training_defaults: ClassVar[dict[str, Any]] = {}
     """Where they differ from the task's."""
+    context = CONTEXT
     scores_are_lengths = False
     """Of capsules, which do not sum to one. Otherwise the scores are logits."""
 

@@ -1,4 +1,4 @@
-"""What a new model starts from: its words and their vectors, or a pretrained encoder."""
+"""What a new model starts from: its words and their vectors, an encoder, or another model."""
 
 from collections import Counter
 from dataclasses import asdict
@@ -36,7 +36,9 @@ class Inputs:
         self._json: dict[str, object] = {}
         self._tensors: dict[str, dict[str, torch.Tensor]] = {}
         extra = extras(draft, data, settings)
-        if settings.encoder:
+        if settings.start_from:
+            self._inherit(open_checkpoint(settings.start_from))
+        elif settings.encoder:
             description, weights = fetch_encoder(settings.encoder)
             check_depth(draft.model_config["first_tuned_layer"], description)
             self._json[ENCODER], self._tensors[PRETRAINED] = description, weights
@@ -52,6 +54,13 @@ class Inputs:
             examples = chain(data.read("train"), extra)
             counts = count_words(example.tokens or [] for example in examples)
             self._json[VOCABULARY] = Vocabulary.of_commonest(counts, settings.vocabulary_size).words
+
+    def _inherit(self, parent: Checkpoint) -> None:
+        words = ENCODER if parent.training.get("encoder") else VOCABULARY
+        self._json[words] = parent.read_json(words)
+        self._tensors[PRETRAINED] = parent.load()[0].state_dict()
+        if parent.training["vectors"]:
+            self._tensors[VECTORS] = parent.read_tensors(VECTORS)
 
     def write(self, draft: Checkpoint) -> None:
         for name, content in self._json.items():

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,35 +11,25 @@ from capsrel import files
 from capsrel.checkpoint import Checkpoint
 from capsrel.data.prepared import PreparedData, open_prepared
 from capsrel.errors import CapsrelError, warn
-from capsrel.features.encoder import CONTEXT
-from capsrel.files import PathLike
 from capsrel.models import default_model, find_model
 from capsrel.models.base import Model, Network
 from capsrel.models.transformer import Transformer
 from capsrel.tasks import EXAGGERATION, RELATION, find_task
 from capsrel.text.distortion import Distortion
+from capsrel.training import fine_tuning
 from capsrel.training.destination import check_destination, keeping_the_last
 from capsrel.training.inputs import Inputs, fits_the_packaged_table
 from capsrel.training.lessons import check_extras
+from capsrel.training.request import Request
 from capsrel.training.settings import DEFAULTS, LEARNED, TrainingSettings
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user asked for. The dictionaries hold only what was given."""
-
-    data: PathLike | None
-    task: str | None
-    model: str | None
-    model_config: dict[str, Any]
-    distortion: dict[str, Any]
-    training: dict[str, Any]
 
 
 def begin(
     request: Request, output: Path | None, force: bool, run: ExitStack
 ) -> tuple[Checkpoint, PreparedData]:
     """Write a checkpoint that has everything but weights. Its folder is ours while `run` lasts."""
+    if parent := fine_tuning.open_parent(request):
+        request = fine_tuning.inheriting(request, parent)
     data = open_prepared(request.data, request.task and find_task(request.task).reads)
     task = find_task(request.task or data.task)
     if data.task != task.reads:
@@ -54,14 +44,18 @@ def begin(
     settings = settings_for(task.name, model, given)
     if task is RELATION and issubclass(kind, Network):
         settings = replace(settings, **_suited_to(data, settings, request) | given)
+    if parent:
+        fine_tuning.check_labels(parent, data)
+        settings = fine_tuning.adapted(settings, parent, given)
     distortion = _distortion(request.distortion, wanted=task is EXAGGERATION)
+    context = parent.preprocessing["context"] if parent else kind.context
     draft = Checkpoint(
         Path(),
         task=task.name,
         model=model,
         model_config=asdict(kind.Config().updated(request.model_config)),
-        labels=list(task.labels) or _trained_labels(data),
-        preprocessing={"context": CONTEXT, "distortion": distortion and asdict(distortion)},
+        labels=parent.labels if parent else list(task.labels) or _trained_labels(data),
+        preprocessing={"context": context, "distortion": distortion and asdict(distortion)},
         data={"name": data.name, "hash": data.hash, "sample": data.sample, "null": data.null},
         training=asdict(settings),
     )
@@ -75,7 +69,7 @@ def begin(
     run.enter_context(files.locked(folder))
     check_destination(folder, force)  # again, in case another run has got there first
     draft.data["path"] = _relative(data.folder, folder)
-    draft.training |= _taught_from(draft.training, folder)
+    draft.training |= _paths_from(draft.training, folder)
     run.enter_context(keeping_the_last(folder))
     with files.replacing_together(folder, last=checkpoints.CONFIG) as scratch:
         draft = replace(draft, folder=scratch)
@@ -120,7 +114,7 @@ def resume(
     kind = find_model(checkpoint.task, checkpoint.model)
     training = _usable(request.training, kind, checkpoint.model)
     # These may have moved. Their content is compared later.
-    moved = _taught_from(training, folder)
+    moved = _paths_from(training, folder)
     checkpoint.training |= {k: v for k, v in moved.items() if checkpoint.training.get(k)}
     training = training | moved
     asked |= request.distortion | training | typed
@@ -177,8 +171,9 @@ def _trained_labels(data: PreparedData) -> list[Any]:
     return [label for label in data.labels if data.summary["label_counts"][label]["train"]]
 
 
-def _taught_from(training: dict[str, Any], folder: Path) -> dict[str, str]:
-    given = {name: training[name] for name in ("teacher", "unlabelled") if training.get(name)}
+def _paths_from(training: dict[str, Any], folder: Path) -> dict[str, str]:
+    paths = ("teacher", "unlabelled", "start_from")
+    given = {name: training[name] for name in paths if training.get(name)}
     return {
         name: path if path in checkpoints.BUILTIN else _relative(Path(path), folder)
         for name, path in given.items()

@@ -27,6 +27,7 @@ from capsrel.training.finishing import finish
 from capsrel.training.learner import Learner
 from capsrel.training.lessons import as_trained_on, lessons
 from capsrel.training.loop import Loop, fit_once
+from capsrel.training.request import Request
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import Team, joined
 
@@ -52,6 +53,7 @@ def train(
     vectors: PathLike | None = None,
     vocabulary_size: int | None = None,
     encoder: PathLike | None = None,
+    start_from: PathLike | None = None,
     teacher: PathLike | None = None,
     unlabelled: PathLike | None = None,
     swaps: int | None = None,
@@ -76,7 +78,7 @@ def train(
     `settings` are the model's, such as `{"readout": "target"}`.
     """
     place = select_device(device)
-    request = plan.Request(
+    request = Request(
         data,
         task,
         model,
@@ -86,6 +88,7 @@ def train(
             vectors=vectors and os.fspath(vectors),
             vocabulary_size=vocabulary_size,
             encoder=encoder and os.fspath(encoder),
+            start_from=start_from and os.fspath(start_from),
             teacher=teacher and os.fspath(teacher),
             unlabelled=unlabelled and os.fspath(unlabelled),
             swaps=swaps,
@@ -141,7 +144,9 @@ def _fit(
 def _untrained(checkpoint: Checkpoint, settings: TrainingSettings) -> tuple[Model, AnyEncoder]:
     torch.manual_seed(settings.seed)
     model, encoder = checkpoint.build()
-    if isinstance(model, Transformer) and not checkpoint.history:
+    if settings.start_from and not checkpoint.history:
+        model.load_state_dict(checkpoint.read_tensors(PRETRAINED))
+    elif isinstance(model, Transformer) and not checkpoint.history:
         model.encoder.load_state_dict(checkpoint.read_tensors(PRETRAINED))
     return model, encoder
 

@@ -33,6 +33,8 @@ class TrainingSettings:
     """Copies of each example with other entities."""
     negatives: float = 0.0
     """Unrelated pairs to add, for each example."""
+    start_from: str | None = None
+    """The checkpoint that is being fine-tuned."""
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batch_size", "patience", "learning_rate", "vocabulary_size"):
@@ -41,9 +43,9 @@ class TrainingSettings:
         for name in ("weight_decay", "seed", "swaps", "negatives"):
             if not 0 <= getattr(self, name) < 1 << 63:
                 raise CapsrelError(f"{name} must be 0 or more, not {getattr(self, name)}.")
-        for name in ("encoder", "teacher", "unlabelled"):
-            if getattr(self, name) in ("", "-"):
-                raise CapsrelError(f"--{name} cannot be {getattr(self, name)!r}. Give its path.")
+        for name in ("encoder", "teacher", "unlabelled", "start_from"):
+            if (path := getattr(self, name)) in ("", "-"):
+                raise CapsrelError(f"--{name.replace('_', '-')} cannot be {path!r}. Give its path.")
         if self.schedule not in ("constant", "linear"):
             raise CapsrelError(f"schedule must be constant or linear, not {self.schedule!r}.")
         if not 0 <= self.crop <= 1:
