@@ -42,7 +42,8 @@ def command(*arguments: object) -> tuple[float, float]:
     # Through a small parent: a child of this process would start out with this one's peak.
     launcher = (
         "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode;"
+        "assert status in (0, sys.argv[4] == 'check');"  # which ends with 1 if it flags
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     words = [sys.executable, "-c", launcher, sys.executable, "-m", "capsrel", *map(str, arguments)]

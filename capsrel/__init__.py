@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from capsrel.errors import CapsrelError, CapsrelWarning
 
 if TYPE_CHECKING:
+    from capsrel.checking.checker import load_checker
     from capsrel.data.preprocessing import preprocess
     from capsrel.experiments.evaluation import evaluate
     from capsrel.experiments.exaggeration import detect_exaggeration
@@ -17,18 +18,21 @@ if TYPE_CHECKING:
     from capsrel.inference.predictor import load
     from capsrel.reproduction import reproduce
     from capsrel.scoring.answers import score
+    from capsrel.training.recalibration import calibrate
     from capsrel.training.run import train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CapsrelError",
     "CapsrelWarning",
+    "calibrate",
     "detect_exaggeration",
     "evaluate",
     "explain",
     "explain_data",
     "export",
     "load",
+    "load_checker",
     "preprocess",
     "reproduce",
     "score",
@@ -37,12 +41,14 @@ __all__ = [
 
 # Imported on first use, so that `capsrel --help` does not wait for torch.
 _HOMES = {
+    "calibrate": "training.recalibration",
     "detect_exaggeration": "experiments.exaggeration",
     "evaluate": "experiments.evaluation",
     "explain": "experiments.explanation",
     "explain_data": "experiments.explanation",
     "export": "exporting.run",
     "load": "inference.predictor",
+    "load_checker": "checking.checker",
     "preprocess": "data.preprocessing",
     "reproduce": "reproduction",
     "score": "scoring.answers",

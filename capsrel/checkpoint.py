@@ -26,23 +26,24 @@ from capsrel.tasks import TASKS, null_label
 from capsrel.tensors import load_tensors, save_tensors
 from capsrel.text.distortion import Distortion
 
-FORMAT, FORMAT_VERSION = "capsrel checkpoint", 2
+FORMAT, FORMAT_VERSION = "capsrel checkpoint", 3
 CONFIG = "checkpoint.json"
 VOCABULARY = "vocabulary.json"
 VECTORS = "vectors.safetensors"
 WEIGHTS = "weights.safetensors"
 NUMERALS = "numerals.json"
+ALARMS = "alarms.json"
 RESUME = "resume.safetensors"
 ENCODER = "encoder.json"
 PRETRAINED = "pretrained.safetensors"
-FILES = (CONFIG, VOCABULARY, VECTORS, WEIGHTS, NUMERALS, RESUME, ENCODER, PRETRAINED)
+FILES = (CONFIG, VOCABULARY, VECTORS, WEIGHTS, NUMERALS, ALARMS, RESUME, ENCODER, PRETRAINED)
 REPLACED = ".replaced"
 """The checkpoint that a run with --force will replace, until it has finished."""
 
-PACKAGED_RELATION = "builtin:relation"
+PACKAGED_RELATION, PACKAGED_NUMERACY = "builtin:relation", "builtin:numeracy"
 BUILTIN = {
     PACKAGED_RELATION: files.ASSETS / "relation",
-    "builtin:numeracy": files.ASSETS / "numeracy",
+    PACKAGED_NUMERACY: files.ASSETS / "numeracy",
 }
 
 

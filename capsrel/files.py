@@ -44,6 +44,13 @@ def _number(folder: Path) -> int:
     return int(folder.name.rpartition("-")[2])
 
 
+def relative(target: Path, start: Path) -> str:
+    try:
+        return Path(os.path.relpath(target.resolve(), start.resolve())).as_posix()
+    except ValueError:  # on another Windows drive
+        return str(target.resolve())
+
+
 def refuse_to_overwrite(paths: Iterable[Path], force: bool) -> None:
     for path in paths:
         if path.exists() and not force:

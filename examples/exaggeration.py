@@ -1,4 +1,4 @@
-"""Score the packaged detector on the market sample, and ask it about one line."""
+"""Score the packaged model on the market sample, and ask it about one line."""
 
 import capsrel
 

@@ -37,7 +37,9 @@ VARIANTS = [(task, name, {}) for task, models in MODELS.items() for name in mode
 
 def tiny(task, name, **settings):
     """Options for `train` that make any model small and quick."""
-    small = {"filters": 16, "primary_capsules": 4, "attention_size": 8} | TINY[task]["settings"]
+    small = {"filters": 16, "primary_capsules": 4, "attention_size": 8, "own_words": 50} | TINY[
+        task
+    ]["settings"]
     known = vars(MODELS[task][name].Config())
     if name == "transformer":
         rate = 0.001 if settings.get("head") else 0.003

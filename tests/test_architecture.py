@@ -7,20 +7,9 @@ import capsrel
 
 # Each part imports only from those before it.
 ORDER = [
-    *(
-        "errors",
-        "extras",
-        "limits",
-        "records",
-        "garbage",
-        "files",
-        "tensors",
-        "tasks",
-        "devices",
-        "text",
-    ),
-    *("readers", "data", "features"),
-    *("kernels", "layers", "models", "scoring", "checkpoint", "inference", "report", "training"),
+    *("errors", "extras", "limits", "records", "garbage", "files", "tensors", "tasks", "devices"),
+    *("text", "readers", "data", "features", "kernels", "layers", "models", "scoring"),
+    *("checkpoint", "inference", "checking", "report", "training"),
     *("experiments", "reproduction", "exporting", "cli", "__main__", "__init__"),
 ]
 

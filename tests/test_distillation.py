@@ -58,8 +58,8 @@ def test_targets_follow_the_students_label_order_and_mix_in_the_truth(trained, r
     teacher, student = (open_checkpoint(trained["relation"]) for _ in range(2))
     student.labels.reverse()
     examples = analyse([example(SENTENCE), example(SENTENCE, "Other")])
-    bare, labelled = teaching.Teacher(teacher, torch.device("cpu"), False).targets(
-        examples, student
+    bare, labelled = teaching.Teacher(teacher, student, torch.device("cpu"), False).targets(
+        examples
     )
     top = dict(capsrel.load(trained["relation"]).predict(SENTENCE, top_k=4)[0].top)
     roots = torch.tensor([top[label] for label in student.labels]).sqrt()
@@ -91,9 +91,8 @@ def test_an_uncalibrated_capsule_teacher_is_not_vague(trained):
     teacher = open_checkpoint(trained["relation"])
     teacher.calibration = None
     examples = analyse([example(SENTENCE)])
-    assert (
-        teaching.Teacher(teacher, torch.device("cpu"), False).targets(examples, teacher).max() > 0.7
-    )
+    targets = teaching.Teacher(teacher, teacher, torch.device("cpu"), False).targets(examples)
+    assert targets.max() > 0.7
 
 
 def test_a_resumed_student_reuses_the_scores_and_notices_new_text(

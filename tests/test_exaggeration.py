@@ -51,7 +51,7 @@ def test_lines_with_no_amounts_are_refused():
         capsrel.detect_exaggeration(data=write("years.txt", "Founded in 1998"))
 
 
-def test_the_packaged_detector_beats_the_numeral_alone(real_data):
+def test_the_packaged_model_beats_the_numeral_alone(real_data):
     [scores] = capsrel.detect_exaggeration(data=real_data / "numerals" / "market").factors
     assert scores.factor == 0.3
     assert scores.macro_f1 > scores.value_only_macro_f1 > 0.4

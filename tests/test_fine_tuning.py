@@ -58,7 +58,17 @@ def test_a_new_label_is_refused(run, trained):
 
 def test_the_parent_cannot_be_replaced_by_its_own_child(run, trained, relation_data):
     shutil.copytree(trained["relation"], "parent")
-    run("train", "--data", relation_data, "--start-from", "parent", "-o", "parent", status=2)
+    run(
+        "train",
+        "--data",
+        relation_data,
+        "--start-from",
+        "parent",
+        "-o",
+        "parent",
+        "--force",
+        status=2,
+    )
     assert sha256(open_checkpoint("parent").folder / WEIGHTS) == sha256(
         trained["relation"] / WEIGHTS
     )

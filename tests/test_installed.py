@@ -33,12 +33,12 @@ def test_the_wheel_is_small_and_runs_the_four_commands():
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", "dist", "source")
     [wheel] = Path("dist").glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        detector, relation = (
+        numeracy, relation = (
             sum(file.file_size for file in archive.infolist() if f"assets/{name}/" in file.filename)
             for name in ("numeracy", "relation")
         )
     assert wheel.stat().st_size < 25e6
-    assert 0 < detector <= 3e6
+    assert 0 < numeracy <= 10e6
     assert 0 < relation <= 12e6
 
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", wheel)
@@ -54,4 +54,5 @@ def test_the_wheel_is_small_and_runs_the_four_commands():
     outputs = [python("-m", "capsrel", *command.split(), env=env) for command in commands]
     assert "Macro-F1" in outputs[2]
     assert "±30%" in outputs[3]
+    assert "plausible" in python("-m", "capsrel", "check", "--text", "Up 5%", "--all", env=env)
     assert list(site.glob("*/capsrel*")), "the console script is missing"

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from capsrel.kernels import plain_layers
+from capsrel.kernels import looked_up_bigru, plain_layers
 from capsrel.kernels.dropout import Dropout
 from capsrel.layers.capsules import RoutedCapsules
 from capsrel.layers.recurrent import BiGRU, run_bigrus
@@ -68,3 +68,13 @@ def test_dropout_drops_its_share_of_every_column_and_keeps_the_mean(rate):
     assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 4, abs=0.015)
     assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
     assert Dropout(rate).eval()(x).equal(x)
+
+
+@torch.no_grad()
+def test_looked_up_inputs_give_the_plain_bigrus_states():
+    torch.manual_seed(0)
+    gru, distinct, rows = BiGRU(5, 4), torch.randn(3, 5), torch.randint(3, (4, 6))
+    for parameter in gru.parameters():
+        parameter.normal_()
+    lengths = torch.tensor([6, 1, 4, 2])
+    assert_close(looked_up_bigru(gru, distinct, rows, lengths), gru.states(distinct[rows], lengths))

@@ -44,6 +44,7 @@ def test_amounts(line, expected):
         ("year", ["since 1987", "the 1990s", "in 2018-19", "class of '09"]),
         ("date", ["on 2023-01-31", "due 3/14/22", "March 9", "9 Sept", "by 31.12.2020"]),
         ("time", ["at 09:30", "by 4pm", "1430 GMT"]),
+        ("fraction", ["3/4 of it", "by 7/8 pct", "up 13/16 point"]),
         ("rank", ["its 3rd rise", "No. 1", "the #2 bank"]),
         ("name", ["the S&P 500", "an iPhone 12"]),
         ("ticker", ["<6758.T>", "$9988.HK", "@user42"]),

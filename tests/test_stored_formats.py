@@ -1,15 +1,18 @@
 """Whatever a release wrote must open in every later one. Never regenerate these fixtures."""
 
 import json
+import math
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import torch
 from helpers import ROOT
 
 import capsrel
 from capsrel import CapsrelError, checkpoint
+from capsrel.checking.assessor import Assessor
 from capsrel.data import prepared
 from capsrel.inference import exported
 from capsrel.text.analysis import analyse
@@ -51,6 +54,17 @@ def test_old_checkpoints_predict_and_score_as_they_did(path):
     assert score == stored.history[stored.best_epoch - 1]["dev_macro_f1"]
 
 
+@each("assessments.json")
+def test_old_thresholds_still_meet_the_suspicions_that_they_were_set_from(path):
+    expected, folder = json.loads(path.read_text()), path.parent / "value-model"
+    assessor = Assessor.of(checkpoint.open_checkpoint(folder), torch.device("cpu"))
+    [numerals] = assessor([expected["text"]])
+    for numeral, stored in zip(numerals, expected["assessments"], strict=True):
+        then = [-math.inf if value is None else value for value in stored]
+        assert list(numeral.assessment) == pytest.approx(then, rel=1e-4)
+    assert capsrel.load_checker(folder, false_alarm_rate=0.5).check(expected["text"])
+
+
 @each(f"*-model/{checkpoint.RESUME}")
 def test_old_checkpoints_resume(path):
     copy = shutil.copytree(FIXTURES, Path("copy")) / path.parent.relative_to(FIXTURES)
@@ -72,7 +86,7 @@ def test_old_exports_predict_as_they_did(path):
         ("weights.safetensors", lambda content: content[:-9], "missing or damaged"),
         ("vocabulary.json", lambda content: b'["one"]', "does not fit"),
         ("checkpoint.json", lambda content: content[:-9], "missing or damaged"),
-        ("checkpoint.json", lambda c: c.replace(b'_version": 2', b'_version": 99'), "Upgrade"),
+        ("checkpoint.json", lambda c: c.replace(b'_version": 3', b'_version": 99'), "Upgrade"),
         ("checkpoint.json", lambda content: content.replace(b"e1,e2", b"e2,e1"), "altered"),
         ("checkpoint.json", lambda content: b"[" * 100_000, "missing or damaged"),
         ("weights.safetensors", lambda c: c[:-9] + bytes([c[-9] ^ 1]) + c[-8:], "altered"),

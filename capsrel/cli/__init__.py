@@ -9,6 +9,8 @@ import click
 
 from capsrel import CapsrelError, CapsrelWarning, __version__
 from capsrel.cli import (
+    calibrate,
+    check,
     detect_exaggeration,
     evaluate,
     explain,
@@ -59,7 +61,11 @@ def main() -> None:
     """Classify relations between marked entities, and judge the size of numerals.
 
     \b
-    To try it on the packaged samples:
+    To find the wrong numbers in a draft:
+      capsrel check draft.txt
+
+    \b
+    To train on the packaged samples:
       capsrel preprocess
       capsrel train
       capsrel eval --report
@@ -73,6 +79,8 @@ _IN_ORDER_OF_USE = (
     evaluate,
     detect_exaggeration,
     predict,
+    check,
+    calibrate,
     explain,
     score,
     export,

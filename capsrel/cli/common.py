@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import click
@@ -16,6 +17,9 @@ checkpoint_option = click.option(
     "--checkpoint",
     metavar="C",
     help="A checkpoint's folder, builtin:relation or builtin:numeracy.  [default: latest]",
+)
+value_model_option = click.option(
+    "--checkpoint", metavar="C", help="A value model's folder.  [default: builtin:numeracy]"
 )
 data_option = click.option(
     "--data",
@@ -54,7 +58,7 @@ def as_pairs(ctx: click.Context, option: click.Parameter, pairs: list[str]) -> d
     return dict(pair.split("=", 1) for pair in pairs)
 
 
-def reading_options(command: Any) -> Any:
+def _input_options(formats: str, columns: str) -> Callable[[Any], Any]:
     options = (
         click.option(
             "--skip-bad", metavar="FILE", help="Skip bad records, and list them in this file."
@@ -65,19 +69,20 @@ def reading_options(command: Any) -> Any:
             metavar="ROLE=NAME",
             multiple=True,
             callback=as_pairs,
-            help="Which column or key is the text, label, head, tail, head_offset, tail_offset or "
-            "id. Repeats.",
+            help=f"Which column or key is the {columns}. Repeats.",
         ),
         click.option(
-            "--format",
-            metavar="NAME",
-            help="Such as semeval, tagged, columns, opennre, tacred, fewrel, brat, label-studio, "
-            "doccano or text.  [default: recognised from the content]",
+            "--format", metavar="NAME", help=f"{formats}.  [default: recognised from the content]"
         ),
     )
-    for option in options:
-        command = option(command)
-    return command
+    return lambda command: reduce(lambda decorated, option: option(decorated), options, command)
+
+
+reading_options = _input_options(
+    "Such as semeval, tagged, columns, opennre, tacred, brat, label-studio, doccano or text",
+    "text, label, head, tail, head_offset, tail_offset or id",
+)
+draft_options = _input_options("text, csv, tsv or json", "text or the id, as in text=headline")
 
 
 def show(view: Any) -> None:

@@ -27,7 +27,7 @@ def command(as_json: bool, **options: Any) -> None:
     """Distort numerals, and score a model at noticing.
 
     Each amount is shown understated, correct and overstated. The model is your latest numeracy
-    checkpoint on its test split, or else the packaged detector on a sample of market lines.
+    checkpoint on its test split, or else the packaged model on a sample of market lines.
     """
     from capsrel.report.tables import exaggeration_view
 

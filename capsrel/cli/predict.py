@@ -11,6 +11,11 @@ from capsrel.cli import common
 @click.argument("file", required=False)
 @click.option("--text", "texts", multiple=True, help="A sentence to label. Repeats.")
 @common.checkpoint_option
+@click.option(
+    "--factor",
+    type=float,
+    help="For a value model: say whether each amount is out by this much, as 0.3 means ±30%.",
+)
 @click.option("--top-k", type=int, help="Also list so many likeliest labels.")
 @click.option("--threshold", type=float, help="Give no label below this confidence.")
 @click.option(
@@ -28,6 +33,7 @@ def command(
     file: str | None,
     texts: tuple[str, ...],
     checkpoint: str | None,
+    factor: float | None,
     entities: str | None,
     device: str,
     as_json: bool,
@@ -53,7 +59,7 @@ def command(
     asked = {name: value for name, value in options.items() if value is not None}
     if entities:
         asked["entities"] = [line.text for line in read_lines(entities)]
-    model = capsrel.load(checkpoint, device=device)
+    model = capsrel.load(checkpoint, factor=factor, device=device)
     predictions = (
         model.predict(texts, **asked)
         if texts

@@ -28,7 +28,8 @@ from capsrel.cli import common
     "--vectors",
     metavar="SOURCE",
     help="A word2vec, GloVe or fastText file, a gensim-data name, spacy:MODEL, skipgram:FILE, a "
-    "checkpoint, or none to learn them.  [default: builtin:relation for relations, else none]",
+    "checkpoint, or none to learn them.  [default: a packaged table for relations and value, "
+    "else none]",
 )
 @click.option("--vocabulary-size", type=int, help="The most words to keep.")
 @click.option(
@@ -39,7 +40,9 @@ from capsrel.cli import common
 @click.option(
     "--start-from", metavar="C", help="A checkpoint to fine-tune, which is left as it is."
 )
-@click.option("--teacher", metavar="C", help="A checkpoint whose scores the model learns from.")
+@click.option(
+    "--teacher", metavar="C", multiple=True, help="A checkpoint to learn the scores of. Repeats."
+)
 @click.option("--unlabelled", metavar="FILE", help="More text for the teacher to score.")
 @click.option("--swaps", type=int, help="Copies of each example with other entities, to score too.")
 @click.option("--negatives", type=float, help="Unrelated noun pairs to add, for each example.")
@@ -84,5 +87,7 @@ def command(**options: Any) -> None:
     checkpoint = open_checkpoint(result.folder)
     if checkpoint.data["sample"]:
         common.note_sample(checkpoint.task)
+    if checkpoint.model == "value":
+        common.note(f"To use it on a draft: capsrel check --checkpoint {result.folder} DRAFT")
     next_step = ["detect-exaggeration"] if checkpoint.distortion else ["eval", "--report"]
     common.note_next(*next_step, *(["--checkpoint", result.folder] if named else []))

@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from capsrel import files
-from capsrel.checkpoint import Checkpoint, open_checkpoint, own_checkpoints
+from capsrel.checkpoint import PACKAGED_NUMERACY, Checkpoint, open_checkpoint, own_checkpoints
 from capsrel.devices import select_device
 from capsrel.errors import CapsrelError, warn
 from capsrel.experiments.held_out import held_out
 from capsrel.experiments.judges import judge_alone, judge_by_quantile
 from capsrel.features.encoded import Encoded
 from capsrel.files import PathLike
+from capsrel.inference.expectations import verdict_probabilities
 from capsrel.inference.forward import confidences
 from capsrel.inference.numerals_seen import NumeralsSeen
+from capsrel.models.value import ValueModel
 from capsrel.readers.options import Reading
 from capsrel.records import Example
 from capsrel.scoring.counts import ClassScore, Scores, score_classes
@@ -73,7 +75,7 @@ def detect_exaggeration(
 ) -> ExaggerationScores:
     """Distort each amount by ±factor, and score a model at telling the three versions apart.
 
-    The model is a detector or a magnitude model: by default the latest, or else the packaged one.
+    The model is any for numerals: by default the latest, or else the packaged one.
     The factor and protocol default to the detector's own. `output` gets every row as JSON Lines.
     """
     found = _numeracy_checkpoint(checkpoint)
@@ -85,7 +87,9 @@ def detect_exaggeration(
     model, encoder = found.load()
     seen = NumeralsSeen.load(found)
     scored = held_out(found, data, split, Reading.of(format, columns, skip_bad))
-    _warn_of_weakness(found, distortions)
+    model.to(place)
+    if not isinstance(model, ValueModel):
+        _warn_of_weakness(found, distortions)
 
     results = []
     for distortion in distortions:
@@ -96,10 +100,12 @@ def detect_exaggeration(
                 "are never distorted. Use a larger factor, or other data."
             )
         numerals = [row.span_text() for row in rows]
-        probabilities = confidences(model.to(place), Encoded.of(rows, encoder))
-        if found.distortion:
-            verdicts = probabilities.argmax(1)
+        if isinstance(model, ValueModel):
+            verdicts = verdict_probabilities(model, encoder, distortion, rows).argmax(1)
+        elif found.distortion:
+            verdicts = confidences(model, Encoded.of(rows, encoder)).argmax(1)
         else:
+            probabilities = confidences(model, Encoded.of(rows, encoder))
             verdicts = judge_by_quantile(numerals, probabilities, seen.dev, distortion)
         baseline = judge_alone(numerals, seen.train, distortion)
         results.append(_factor_scores(distortion, rows, verdicts, baseline))
@@ -114,7 +120,7 @@ def detect_exaggeration(
 def _numeracy_checkpoint(name: PathLike | None) -> Checkpoint:
     if name is None:
         usable = (c for c in own_checkpoints() if c.task != RELATION.name and c.finished)
-        return next(usable, None) or open_checkpoint("builtin:numeracy")
+        return next(usable, None) or open_checkpoint(PACKAGED_NUMERACY)
     checkpoint = open_checkpoint(name)
     if checkpoint.task == RELATION.name:
         raise CapsrelError(
@@ -131,7 +137,7 @@ def _warn_of_weakness(checkpoint: Checkpoint, distortions: list[Distortion]) -> 
     if own is None:
         warn(
             "A magnitude model knows a value only to within a power of ten, so expect little at "
-            "small factors. `capsrel train --task exaggeration --factor F` trains a detector."
+            "small factors. `capsrel train --model value` trains one for any factor."
         )
     elif others := [str(distortion) for distortion in distortions if distortion != own]:
         warn(

@@ -29,11 +29,11 @@ def judge_alone(
         return np.ones(len(numerals), int)
     trees = HistGradientBoostingClassifier(early_stopping=False, min_samples_leaf=5, random_state=0)
     trees.fit(
-        _shapes([numeral for triple, _ in triples for numeral in triple]),
+        shapes([numeral for triple, _ in triples for numeral in triple]),
         np.tile([0, 1, 2], len(triples)),
         sample_weight=np.repeat([count for _, count in triples], 3),
     )
-    return trees.predict(_shapes(numerals))
+    return trees.predict(shapes(numerals))
 
 
 def judge_by_quantile(
@@ -68,12 +68,12 @@ def _best_cuts(values: np.ndarray, verdicts: np.ndarray) -> tuple[float, float]:
     return max(combinations(candidates, 2), key=macro_f1)
 
 
-def _shapes(numerals: Sequence[str]) -> np.ndarray:
-    shapes = map(numeral_shape, numerals)
+def shapes(numerals: Sequence[str]) -> np.ndarray:
+    found = map(numeral_shape, numerals)
     return np.array(
         [
             (_log10(numeral), int(f"{shape.digits:0<3}"), shape.last_digits % 10, *shape)
-            for numeral, shape in zip(numerals, shapes, strict=True)
+            for numeral, shape in zip(numerals, found, strict=True)
         ]
     )
 

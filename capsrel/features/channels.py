@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
+from capsrel.features.quantities import SIZES, Quantities, quantities
 from capsrel.records import Example
 from capsrel.text.notation import read_number
 from capsrel.text.numerals import looks_like_year
@@ -104,6 +105,10 @@ def _stated(field: str) -> Channel:
     return Channel(getattr(_SHAPE_SIZES, field), read)
 
 
+def _of_quantities(name: str) -> Channel:
+    return Channel(SIZES[name], lambda example: getattr(quantities(example), name))
+
+
 CHANNELS = {
     "tag": Channel(len(PENN_TAGS) + 1, _tags),
     "head_distance": _distances(0),
@@ -112,4 +117,5 @@ CHANNELS = {
     # These show the marked numeral itself, so only a detector may read them.
     "ratio_to_stated": Channel(42, _ratios),
     **{f"stated_{field}": _stated(field) for field in NumeralShape._fields},
+    **{name: _of_quantities(name) for name in Quantities._fields},
 }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from capsrel.features.channels import CHANNELS
 from capsrel.features.pieces import PieceEncoder
+from capsrel.features.quantities import Quantities, quantities
 from capsrel.features.vocabulary import Vocabulary
 from capsrel.records import Example
 from capsrel.text.analysis import TARGET
@@ -22,10 +23,15 @@ class Encoder:
         """The word ids, then each channel's, for the tokens near the marked spans."""
         assert example.tokens is not None
         columns = [self.vocabulary.ids(example.tokens)]
-        columns += (CHANNELS[name].read(example) for name in self.channels)
+        if self.channels == Quantities._fields:  # which are found together
+            columns += quantities(example)
+        else:
+            columns += (CHANNELS[name].read(example) for name in self.channels)
         if len(example.tokens) <= self.context:
             return columns
         kept = self.window(example)
+        if kept[-1] - kept[0] == len(kept) - 1:
+            return [column[kept[0] : kept[-1] + 1] for column in columns]
         return [[column[index] for index in kept] for column in columns]
 
     def margins(self, example: Example) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Words to rows of the embedding table."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from capsrel.text.analysis import TARGET
 
@@ -27,15 +27,17 @@ class Vocabulary:
         return [known(token) or self._nearest(token) for token in tokens]
 
     def _nearest(self, token: str) -> int:
-        return next((self._ids[form] for form in forms(token) if form in self._ids), UNKNOWN_ID)
+        for form in forms(token):
+            if form in self._ids:
+                return self._ids[form]
+        return UNKNOWN_ID
 
 
-def forms(token: str) -> Iterator[str]:
+def forms(token: str) -> tuple[str, str, str]:
     """What may stand for a token, best first: "Anti-Theft." may be read as "theft"."""
     word = token.lower()
-    yield word
-    yield word.strip(".'-")
-    yield word.strip(".'-").replace("/", "-").rpartition("-")[2]
+    bare = word.strip(".'-")
+    return word, bare, bare.replace("/", "-").rpartition("-")[2]
 
 
 def count_words(sentences: Iterable[list[str]]) -> Counter[str]:

@@ -10,6 +10,7 @@ from capsrel.checkpoint import NUMERALS, Checkpoint
 from capsrel.data.prepared import PreparedData
 from capsrel.features.encoded import Encoded
 from capsrel.inference.forward import confidences
+from capsrel.models.value import ValueConfig
 from capsrel.records import Example
 from capsrel.tasks import MAGNITUDE
 from capsrel.text.analysis import marks_amount
@@ -32,7 +33,10 @@ class NumeralsSeen:
 def remember_numerals(checkpoint: Checkpoint, data: PreparedData) -> None:
     train = Counter(example.span_text() for example in _amounts(data.read("train")))
     dev = []
-    if checkpoint.task == MAGNITUDE.name and (rows := list(_amounts(data.read("dev")))):
+    by_classes = checkpoint.task == MAGNITUDE.name and not isinstance(
+        checkpoint.config, ValueConfig
+    )
+    if by_classes and (rows := list(_amounts(data.read("dev")))):
         rows = rows[:: -(-len(rows) // _MOST_DEV_ROWS)]
         model, encoder = checkpoint.load()
         probabilities = np.round(confidences(model, Encoded.of(rows, encoder)).astype(float), 4)

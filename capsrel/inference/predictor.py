@@ -22,12 +22,14 @@ from capsrel.readers.faults import FirstFault, Line
 from capsrel.readers.options import Reading
 from capsrel.records import Example, Label
 from capsrel.scoring.calibration import calibrated
-from capsrel.tasks import EXAGGERATION, RELATION, TASKS, without_direction
+from capsrel.tasks import EXAGGERATION, RELATION, TASKS, VERDICTS, without_direction
 from capsrel.text.analysis import analyse, marks_amount
+from capsrel.text.distortion import Distortion
 from capsrel.text.markers import MARKER
 from capsrel.text.pairs import MAX_PAIRS, Names, Proposer
 
 _CHUNK = 4096  # examples in memory at once
+PACKAGED_FACTOR = 0.3
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Predictor:
     labels: list[Label]
     trained_on_sample: bool
     _encoder: AnyEncoder
-    _confidences: Callable[[Encoded], np.ndarray]
+    _confidences: Callable[[list[Example]], np.ndarray]
     _calibration: list[float] | None
     _null: str | None
     _knows_tail_first: bool
@@ -137,7 +139,7 @@ class Predictor:
     def _predict(self, chunk: list[Example], top_k: int, threshold: float) -> Iterator[Prediction]:
         with collector_paused():
             tagged = "tag" in self._encoder.channels
-            scores = self._confidences(Encoded.of(analyse(chunk, tagged), self._encoder))
+            scores = self._confidences(analyse(chunk, tagged))
         ranks = np.argsort(-scores, kind="stable")[:, : max(top_k, 1)]
         ranked = np.take_along_axis(calibrated(scores, self._calibration), ranks, 1)
         for e, indices, confidences in zip(chunk, ranks.tolist(), ranked.tolist(), strict=True):
@@ -147,24 +149,49 @@ class Predictor:
             yield kind(e.id, e.text, e.spans, label, confidences[0], e.offset, top[:top_k])
 
 
-def load(checkpoint: PathLike | None = None, *, device: str = "auto") -> Predictor:
+def load(
+    checkpoint: PathLike | None = None, *, factor: float | None = None, device: str = "auto"
+) -> Predictor:
     """Open a checkpoint, an export or a packaged model. By default: the latest checkpoint, or
     if there is none, `builtin:relation`.
-    """
-    if checkpoint is not None and is_export(checkpoint):
-        export = open_export(checkpoint, device)
-        known = export.calibration, export.null, export.tail_first
-        return Predictor(
-            export.task, export.labels, export.sample, export.encoder, export.run, *known
-        )
 
-    from capsrel.checkpoint import checkpoint_for_text
+    With a `factor`, a value model gives verdicts, not magnitudes. `builtin:numeracy` has 0.3.
+    """
+    no_values = CapsrelError(
+        "Only the checkpoint of a value model takes a --factor. Leave it out, or name "
+        "builtin:numeracy."
+    )
+    if checkpoint is not None and is_export(checkpoint):
+        if factor is not None:
+            raise no_values
+        export = open_export(checkpoint, device)
+        run = partial(_encoded_for, export.run, export.encoder)
+        known = export.calibration, export.null, export.tail_first
+        return Predictor(export.task, export.labels, export.sample, export.encoder, run, *known)
+
+    from capsrel.checkpoint import PACKAGED_NUMERACY, checkpoint_for_text
     from capsrel.devices import select_device
+    from capsrel.inference.expectations import verdict_probabilities
     from capsrel.inference.forward import confidences
+    from capsrel.models.value import ValueModel
 
     place = select_device(device)
     found = checkpoint_for_text(checkpoint)
     model, encoder = found.load()
-    run = partial(confidences, model.to(place))
-    known = found.calibration, found.null, found.tail_first
-    return Predictor(found.task, found.labels, found.data["sample"], encoder, run, *known)
+    model.to(place)
+    if factor is None and found.name != PACKAGED_NUMERACY:
+        run = partial(_encoded_for, partial(confidences, model), encoder)
+        known = found.calibration, found.null, found.tail_first
+        return Predictor(found.task, found.labels, found.data["sample"], encoder, run, *known)
+    if not isinstance(model, ValueModel):
+        raise no_values
+    distortion = Distortion(PACKAGED_FACTOR if factor is None else factor)
+    run = partial(verdict_probabilities, model, encoder, distortion)
+    sample = found.data["sample"]
+    return Predictor(EXAGGERATION.name, [*VERDICTS], sample, encoder, run, None, None, False)
+
+
+def _encoded_for(
+    run: Callable[[Encoded], np.ndarray], encoder: AnyEncoder, examples: list[Example]
+) -> np.ndarray:
+    return run(Encoded.of(examples, encoder))

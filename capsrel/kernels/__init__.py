@@ -6,10 +6,10 @@ from contextvars import ContextVar
 
 from torch import Tensor
 
-from capsrel.kernels.gru import fused_bigrus
+from capsrel.kernels.gru import fused_bigrus, looked_up_bigru
 from capsrel.kernels.routing import fused_routing
 
-__all__ = ["fused_bigrus", "fused_routing", "kernels_apply", "plain_layers"]
+__all__ = ["fused_bigrus", "fused_routing", "kernels_apply", "looked_up_bigru", "plain_layers"]
 
 _enabled = ContextVar("kernels_enabled", default=True)
 

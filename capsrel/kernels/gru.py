@@ -42,6 +42,23 @@ def fused_bigrus(grus: Sequence[Any], inputs: Sequence[Tensor], lengths: Tensor)
     return list(_FusedBiGRUs.apply(order, frozen, *inputs, *parameters))
 
 
+def looked_up_bigru(gru: Any, distinct: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
+    """`BiGRU.states` of `distinct[rows]`, with no gradient. Each input is multiplied only once."""
+    (B, T), H = rows.shape, gru.hidden_size
+    order = _Order.of(lengths, T)
+    w_ih, U, bias, b_hh = (torch.stack(kind) for kind in zip(*gru.all_weights, strict=True))
+    bias[:, : 2 * H] += b_hh[:, : 2 * H]
+    gates, output = distinct.new_empty(2, T * B, 3 * H), distinct.new_empty(2, B * T, H)
+    for s in range(2):
+        projected = torch.addmm(bias[s], distinct, w_ih[s].T)
+        torch.index_select(projected, 0, rows.flatten()[order.to_stream[s]], out=gates[s])
+    states, _ = _recur(gates.view(2, T, B, -1), U, b_hh[:, None, 2 * H :])
+    states = states[:, 1:].mul_(order.real).flatten(1, 2)
+    for s in range(2):
+        torch.index_select(states[s], 0, order.from_stream[s], out=output[s])
+    return output.view(2, B, T, H)
+
+
 class _FusedBiGRUs(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, order: _Order, frozen: list[int], *tensors: Tensor) -> tuple[Tensor, ...]:

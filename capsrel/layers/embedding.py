@@ -58,8 +58,14 @@ class TokenEmbedding(nn.Module):
         self.frozen_size = 0 if learned else word_size
 
     def forward(self, words: Tensor, channels: Tensor) -> Tensor:
-        if self.training and self.word_dropout:
-            dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
-            words = words.masked_fill(dropped & (words > TARGET_ID), UNKNOWN_ID)
-        parts = [table(channels[..., i]) for i, table in enumerate(self.channels.values())]
-        return self.dropout(torch.cat([self.words(words), *parts], -1))
+        parts = [self.words(self._thinned(words)), *self._embedded(channels)]
+        return self.dropout(torch.cat(parts, -1))
+
+    def _thinned(self, words: Tensor) -> Tensor:
+        if not (self.training and self.word_dropout):
+            return words
+        dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
+        return words.masked_fill(dropped & (words > TARGET_ID), UNKNOWN_ID)
+
+    def _embedded(self, channels: Tensor) -> list[Tensor]:
+        return [table(channels[..., i]) for i, table in enumerate(self.channels.values())]

@@ -5,6 +5,7 @@ from capsrel.models import comparison, magnitude, magnitude_capsules, transforme
 from capsrel.models.base import Model
 from capsrel.models.capsule import CapsuleNetwork
 from capsrel.models.linear import BagOfWords, WordsAndEntities
+from capsrel.models.value import ValueModel
 
 MODELS: dict[str, dict[str, type[Model]]] = {
     "relation": {
@@ -26,6 +27,7 @@ MODELS: dict[str, dict[str, type[Model]]] = {
         "gru-capsule": magnitude_capsules.GRUCapsule,
         "bigru-capsule": magnitude_capsules.BiGRUCapsule,
         "transformer": transformer.NumeralTransformer,
+        "value": ValueModel,
     },
     "exaggeration": {"bigru": magnitude.Detector},
 }

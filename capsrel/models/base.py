@@ -12,7 +12,7 @@ from capsrel.errors import CapsrelError
 from capsrel.features.batches import Batch
 from capsrel.features.encoder import CONTEXT
 from capsrel.layers.capsules import RoutedCapsules, TokenCapsules, margin_loss
-from capsrel.layers.embedding import TokenEmbedding
+from capsrel.layers.embedding import LearnedWords, TokenEmbedding
 
 TEMPERATURE = 2.0  # of distillation
 LOGITS_PER_LENGTH = 16.0
@@ -95,6 +95,14 @@ class Model(nn.Module):
 class NeuralModel(Model):
     """A model that learns by gradient steps."""
 
+    decoupled_decay = False
+    longest_gradient: float | None = None
+
+    def batch_losses(self, batch: Batch, targets: Tensor) -> Tensor:
+        """What training lowers. The targets are labels, or a teacher's probabilities."""
+        losses = self.losses if targets.dim() == 1 else self.taught_losses
+        return losses(self(batch).float(), targets)
+
     def word_table(self) -> Iterator[nn.Parameter]:
         """The word vectors, if it learns them."""
         return iter(())
@@ -118,12 +126,15 @@ class Network(NeuralModel):
 
     def __init__(self, config: Any, words: int | Tensor, classes: int) -> None:
         super().__init__(config, words, classes)
-        self.embedding = TokenEmbedding(
+        self.embedding = self._embedding(config, words)
+
+    def _embedding(self, config: Any, words: int | Tensor) -> TokenEmbedding:
+        return TokenEmbedding(
             words, config.word_size, config.channels, config.embedding_dropout, config.word_dropout
         )
 
     def word_table(self) -> Iterator[nn.Parameter]:
-        return self.embedding.words.parameters()
+        return (m.weight for m in self.embedding.modules() if isinstance(m, LearnedWords))
 
     def undecayed(self) -> Iterator[nn.Parameter]:
         """Eq. 14 spares capsules."""

@@ -58,6 +58,7 @@ class CapsuleHead(nn.Module):
 
 class Transformer(NeuralModel):
     Config = TransformerConfig
+    decoupled_decay, longest_gradient = True, 1.0
     roles: ClassVar[tuple[int, ...]] = (HEAD_MARKER, TAIL_MARKER, HEAD, TAIL)
     training_defaults: ClassVar[dict[str, Any]] = {
         "encoder": "FacebookAI/roberta-base",

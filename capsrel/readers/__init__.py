@@ -9,7 +9,7 @@ from capsrel.files import PathLike
 from capsrel.readers import brat, lines, sheets
 from capsrel.readers.decoding import TextFile
 from capsrel.readers.delimited import split_rows
-from capsrel.readers.dialect import find_dialect
+from capsrel.readers.dialect import Dialect, find_dialect
 from capsrel.readers.layouts import LAYOUTS, read_records
 from capsrel.readers.objects import Objects, looks_like_json, read_objects
 from capsrel.readers.options import Reading
@@ -20,8 +20,8 @@ from capsrel.tasks import MAGNITUDE, RELATION
 from capsrel.text.markers import MARKER
 
 LINE_FORMATS = {"semeval": lines.read_semeval, "marked": lines.read_marked, "text": lines.read_text}
-_TABLE_NAMES, _JSON_NAMES = ("csv", "tsv", "xlsx", "parquet"), ("json", "jsonl")
-FORMATS = (*LINE_FORMATS, *LAYOUTS, "brat", *_TABLE_NAMES, *_JSON_NAMES)
+TABLE_NAMES, JSON_NAMES = ("csv", "tsv", "xlsx", "parquet"), ("json", "jsonl")
+FORMATS = (*LINE_FORMATS, *LAYOUTS, "brat", *TABLE_NAMES, *JSON_NAMES)
 _SNIFFED_LINES = 50
 
 
@@ -62,15 +62,21 @@ def _examples(path: PathLike, reading: Reading) -> Iterator[Example]:
         if source.kind == "text":
             yield from _from_text(TextFile(source), reading)
         else:
-            yield from read_records(source.name, _from_sheet(source, reading), reading)
+            yield from read_records(source.name, sheet_records(source, reading), reading)
 
 
-def _from_sheet(source: Unpacked, reading: Reading) -> Objects:
+def sheet_records(source: Unpacked, reading: Reading) -> Objects:
     if reading.format in LINE_FORMATS:
         raise CapsrelError(f"{source.name} is a table, and has no lines. Leave out --format.")
     if source.kind == "parquet":
         return sheets.parquet_records(source)
     return table_records(sheets.excel_rows(source), reading)
+
+
+def text_table_records(file: TextFile, dialect: Dialect, reading: Reading) -> Objects:
+    every_line = file.lines(reading.faults, blank_too=True)
+    rows = split_rows(every_line, dialect.delimiter, dialect.curled, reading.faults)
+    return table_records(rows, reading)
 
 
 def _from_text(file: TextFile, reading: Reading) -> Iterator[Example]:
@@ -84,7 +90,7 @@ def _from_text(file: TextFile, reading: Reading) -> Iterator[Example]:
             f"{file.name} is not one of a brat pair. Name an .ann file that has its .txt beside "
             "it, or a folder of them."
         )
-    if format in _JSON_NAMES or (format not in _TABLE_NAMES and looks_like_json(file)):
+    if format in JSON_NAMES or (format not in TABLE_NAMES and looks_like_json(file)):
         return read_records(file.name, read_objects(file, faults), reading)
 
     dialect = find_dialect(file, reading)
@@ -92,9 +98,7 @@ def _from_text(file: TextFile, reading: Reading) -> Iterator[Example]:
     if may_be_semeval and lines.looks_like_semeval(head, reading.labelled):
         return lines.read_semeval(file.lines(faults), reading)
     if dialect:
-        every_line = file.lines(faults, blank_too=True)
-        rows = split_rows(every_line, dialect.delimiter, dialect.curled, faults)
-        return read_records(file.name, table_records(rows, reading), reading)
+        return read_records(file.name, text_table_records(file, dialect, reading), reading)
     marked = any(map(MARKER.search, head))
     marked |= reading.task == RELATION.name and not reading.proposes
     return LINE_FORMATS["marked" if marked else "text"](file.lines(faults), reading)

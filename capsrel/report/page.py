@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -13,7 +12,7 @@ from capsrel.inference.attention import attend
 from capsrel.records import Example, Span
 from capsrel.report import plots
 from capsrel.report.tables import metric_note
-from capsrel.report.terminal import safe
+from capsrel.report.templates import template
 from capsrel.scoring.counts import Confusion
 from capsrel.scoring.semeval import OFFICIAL
 
@@ -42,21 +41,9 @@ class Piece(NamedTuple):
 
 
 def evaluation_page(evaluation: "Evaluation", answered: "Answered") -> str:
-    checkpoint, calibration = (
-        answered.checkpoint,
-        answered.calibration,
-    )
+    checkpoint, calibration = answered.checkpoint, answered.calibration
     curves = len(checkpoint.history) > 1
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("capsrel", "report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=safe,
-    )
-    environment.filters["percent"] = lambda fraction: f"{100 * fraction:.1f}"
-    return environment.get_template("evaluation.html").render(
+    return template("evaluation.html").render(
         scores=evaluation,
         checkpoint=checkpoint,
         metric=metric_note(evaluation),

@@ -42,6 +42,7 @@ class TrainingProgress:
     def epoch(self) -> None:
         record = self._checkpoint.history[-1]
         parts = [f"epoch {record['epoch']:>2}/{self._epochs}", f"loss {record['loss']:.4f}"]
+        parts += [f"dev loss {record['dev_loss']:.4f}"] if "dev_loss" in record else []
         if "dev_macro_f1" in record:
             best = "*" if record["epoch"] == self._checkpoint.best_epoch else " "
             micro, macro = (percent(record[f"dev_{kind}_f1"]) for kind in ("micro", "macro"))

@@ -1,5 +1,6 @@
 """Understated and overstated copies of true numerals, as in Numeracy-600K's Table 7."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal, localcontext
@@ -11,6 +12,7 @@ from capsrel.text.analysis import marks_amount
 from capsrel.text.notation import MAX_DIGITS, Written, read_number
 
 PROTOCOLS = ("format-preserving", "paper")
+_HALF, _MOST_ORIGINS = Decimal("0.5"), 100
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,19 @@ class Distortion:
         assert written is not None
         low, high = self._scaled(written, -1), self._scaled(written, +1)
         return (low, numeral, high) if low and high else None
+
+    def origins(self, numeral: str, sign: int) -> list[Decimal]:
+        """The values that would be written so, once lowered (-1) or raised (+1)."""
+        written = read_number(numeral)
+        assert written is not None
+        with localcontext(prec=3 * MAX_DIGITS):
+            scale, step = 1 + sign * Decimal(str(self.factor)), Decimal(1).scaleb(-written.decimals)
+            if self.protocol == "paper":
+                exact = written.value / scale
+                return [exact] if exact % step == 0 else []
+            low, high = (math.ceil((written.value / step + h) / scale) for h in (-_HALF, _HALF))
+            values = (steps * step for steps in range(max(low, 1), high)[:_MOST_ORIGINS])
+            return [value for value in values if value != written.value]
 
     def apply(self, examples: Iterable[Example]) -> Iterator[Example]:
         """Three examples, labelled with their verdicts, for each that marks an amount."""

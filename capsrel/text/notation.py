@@ -67,6 +67,13 @@ def read_number(text: str) -> Written | None:
     )
 
 
+def value_of(numeral: str) -> Decimal:
+    """Of one that the finder has given a value."""
+    written = read_number(numeral)
+    assert written is not None
+    return written.value
+
+
 def magnitude(value: Decimal) -> int:
     """Numeracy-600K's class: 0 below one, then the digits before the point, up to 7."""
     return 0 if value < 1 else min(value.adjusted() + 1, 7)

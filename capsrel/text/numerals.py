@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from capsrel.text.notation import SPACES, read_number
@@ -37,6 +38,9 @@ _UNIT = (
     r"|rupees|cents?|cts|shares|contracts|units|tonnes|tons|barrels|jobs|people|workers|employees"
     r"|miles|km|kg|feet|ft|acres|years|days|hours|times)\b)"
 )
+_COMMON_FRACTION = (
+    r"(?:1/[234]|2/3|3/4|[1357]/8|1?[13579]/16|[12]?[13579]/32)"  # even before a unit
+)
 _NO_MORE = rf"(?!\d|[.,]\d|{_UNIT})"
 
 # Stretches of text whose digits are no amounts. Each starts at the beginning of a word.
@@ -53,7 +57,7 @@ _CONTEXTS = {
         r"\d\d?(?::\d\d){1,2}(?!\d)|\d\d?(?:\.\d\d)?[ ]?(?i:[ap]\.?m)\b"
         r"|\d{4}[ ](?:GMT|UTC|E[DS]?T)\b"
     ),
-    "fraction": rf"(?<![$€£¥₹])\d\d?/\d\d?{_NO_MORE}",
+    "fraction": rf"(?<![$€£¥₹])(?:\d\d?/\d\d?{_NO_MORE}|{_COMMON_FRACTION}(?!\d|[.,]\d))",
     "year": rf"(?<![$€£¥₹]){_YEAR}[-–/](?:{_YEAR}|\d\d){_NO_MORE}|(?<=['’])\d\d{_NO_MORE}",
     "rank": rf"(?:No\.[ ]?|NO\.[ ]?|#)\d+{_NO_MORE}",
     "name": (
@@ -74,7 +78,7 @@ _SCANNER = re.compile(
     + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CONTEXTS.items())
     + rf")|(?P<number>{_NUMBER}|(?<![\w.])\.\d+)"
 )
-_DIGITS = re.compile(r"\d+(?:\.\d+)?")
+_DIGIT, _DIGITS = re.compile(r"\d"), re.compile(r"\d+(?:\.\d+)?")
 _SUFFIX = re.compile(r"[^\W\d_]\w{0,20}")
 _AFTER_CURRENCY = re.compile(rf"(?:[$€£¥₹]|\b{_CURRENCY}\.?)[ ]?[(+−-]?$")
 _BEFORE_UNIT = re.compile(_UNIT)
@@ -82,16 +86,30 @@ _BEFORE_WORD = re.compile(rf"{_UNIT}|[ ][a-z]{{2}}")
 _YEAR_ALONE = re.compile(_YEAR)
 
 
-def find_numerals(line: str) -> list[Numeral]:
+@lru_cache(maxsize=4)  # a line is asked about once for each of its examples
+def find_numerals(line: str) -> tuple[Numeral, ...]:
     """Every numeral of a line, from left to right."""
     numerals: list[Numeral] = []
-    for match in _SCANNER.finditer(line):
+    for match in _scan(line):
         if match.lastgroup == "number":
             numerals += _numbers(line, *match.span())
         else:
             for digits in _DIGITS.finditer(line, *match.span()):
                 numerals.append(_numeral(line, *digits.span(), kind=str(match.lastgroup)))
-    return numerals
+    return tuple(numerals)
+
+
+def _scan(line: str) -> Iterator[re.Match[str]]:
+    """No match that holds a digit starts before the word ahead of that digit's own."""
+    position = 0
+    while digit := _DIGIT.search(line, position):
+        space = line.rfind(" ", position, digit.start())
+        start = max(line.rfind(" ", position, max(space, 0)), position)
+        matches = _SCANNER.finditer(line, start)
+        if not (match := next((m for m in matches if m.end() > digit.start()), None)):
+            return
+        position = match.end()
+        yield match
 
 
 def looks_like_year(text: str) -> bool:

@@ -13,6 +13,7 @@ _ABBREVIATIONS = (
 )
 # A line end parts sentences, unless the text goes on in lower case, as wrapped prose does.
 _BLOCK = re.compile(r"\S(?:[^\r\n]|\r?\n(?=[a-z]))*")
+_MAY_END = re.compile(r"[.?!](?![^\W_]|\s*$)")
 
 
 @cache
@@ -26,5 +27,8 @@ def _punkt() -> Any:
 
 def sentence_spans(text: str) -> Iterator[Span]:
     for block in _BLOCK.finditer(text):
+        if not _MAY_END.search(block[0]):  # as in most headlines; importing NLTK takes seconds
+            yield block.start(), block.start() + len(block[0].rstrip())
+            continue
         for start, end in _punkt().span_tokenize(block[0]):
             yield block.start() + start, block.start() + end

@@ -45,7 +45,7 @@ def inheriting(request: Request, parent: Checkpoint) -> Request:
 def adapted(
     settings: TrainingSettings, parent: Checkpoint, given: dict[str, Any]
 ) -> TrainingSettings:
-    defaults = {"learning_rate": GENTLER * settings.learning_rate}
+    defaults: dict[str, Any] = {"learning_rate": GENTLER * settings.learning_rate}
     words = {name: parent.training[name] for name in _WORDS if name in parent.training}
     return replace(settings, **defaults | given | words)
 

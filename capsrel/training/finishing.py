@@ -2,11 +2,14 @@
 
 import torch
 
+from capsrel.checking.alarms import Alarms
+from capsrel.checking.assessor import Assessor
 from capsrel.checkpoint import PRETRAINED, Checkpoint
 from capsrel.data.prepared import PreparedData
 from capsrel.features.encoded import Encoded
 from capsrel.inference.forward import confidences
 from capsrel.inference.numerals_seen import remember_numerals
+from capsrel.models.value import ValueConfig
 from capsrel.scoring.calibration import fit_calibration
 from capsrel.tasks import MAGNITUDE
 from capsrel.training.destination import forget_the_last
@@ -17,6 +20,9 @@ def finish(checkpoint: Checkpoint, data: PreparedData, device: torch.device) -> 
     calibrate(checkpoint, data, device)
     if data.task == MAGNITUDE.name:
         remember_numerals(checkpoint, data)
+        if isinstance(checkpoint.config, ValueConfig):
+            lines = dict.fromkeys(example.text for example in data.read("dev"))
+            Alarms.of(f"{data.name}/dev", lines, Assessor.of(checkpoint, device)).write(checkpoint)
     else:
         spans = (example.spans for example in data.read("train"))
         checkpoint.preprocessing["tail_first"] = any(tail < head for head, tail in spans)

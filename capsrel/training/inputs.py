@@ -10,7 +10,6 @@ import torch
 from capsrel.checkpoint import (
     BUILTIN,
     ENCODER,
-    PACKAGED_RELATION,
     PRETRAINED,
     VECTORS,
     VOCABULARY,
@@ -20,10 +19,11 @@ from capsrel.checkpoint import (
 )
 from capsrel.data.prepared import PreparedData
 from capsrel.errors import CapsrelError, warn
-from capsrel.features.packing import with_rows
+from capsrel.features.packing import unpack, with_rows
 from capsrel.features.vectors import build_table, with_specialists
-from capsrel.features.vocabulary import UNKNOWN_ID, Vocabulary, count_words
+from capsrel.features.vocabulary import RESERVED, UNKNOWN_ID, Vocabulary, count_words
 from capsrel.models.pretrained import check_depth, fetch_encoder
+from capsrel.models.value import ValueConfig
 from capsrel.training.lessons import extras
 from capsrel.training.settings import TrainingSettings
 
@@ -43,7 +43,10 @@ class Inputs:
             check_depth(draft.model_config["first_tuned_layer"], description)
             self._json[ENCODER], self._tensors[PRETRAINED] = description, weights
         elif settings.vectors:
-            vocabulary, table = _table(settings, training_words(data), word_size)
+            counts = training_words(data)
+            vocabulary, table = _table(settings, counts, word_size)
+            if isinstance(draft.config, ValueConfig):
+                vocabulary, table = _commonest_first(vocabulary, unpack(table), counts)
             if word_size not in (None, width := table["vectors"].size(1)):
                 raise CapsrelError(
                     f"{settings.vectors} fixes word_size at {width}. Leave that setting out."
@@ -73,13 +76,22 @@ def training_words(data: PreparedData) -> Counter[str]:
     return count_words(example.tokens or [] for example in data.read("train"))
 
 
-def fits_the_packaged_table(data: PreparedData) -> bool:
+def fits_the_table(lender: str, data: PreparedData) -> bool:
     counts = training_words(data)
-    rows = open_checkpoint(PACKAGED_RELATION).vocabulary().ids(counts)
+    rows = open_checkpoint(lender).vocabulary().ids(counts)
     unknown = sum(n for n, row in zip(counts.values(), rows, strict=True) if row == UNKNOWN_ID)
     if foreign := unknown > counts.total() / 2:
         warn("The packaged word table lacks most of this text, so a table is learned from it.")
     return not foreign
+
+
+def _commonest_first(
+    vocabulary: Vocabulary, vectors: torch.Tensor, counts: Counter[str]
+) -> tuple[Vocabulary, dict[str, torch.Tensor]]:
+    """The value model learns a vector of its own for each of the first rows."""
+    order = sorted(range(len(vocabulary.words)), key=lambda row: -counts[vocabulary.words[row]])
+    rows = [*range(len(RESERVED)), *(len(RESERVED) + row for row in order)]
+    return Vocabulary(vocabulary.words[row] for row in order), {"vectors": vectors[rows]}
 
 
 def _table(

@@ -35,7 +35,6 @@ class Learner:
         # Float16, which every cuDNN GRU supports. Fused Adam checks for overflow on the device.
         self._mixed = device.type == "cuda"
         self._scaler = torch.amp.GradScaler(enabled=self._mixed)
-        self._clips = any(True for _ in model.pretrained())
         self.steps = 0
 
     def reach(self, progress: float) -> None:
@@ -46,14 +45,16 @@ class Learner:
     def step(self, batch: Batch, targets: Tensor, weight: float = 1.0) -> Tensor:
         """Learn from a batch. The loss stays on the device, so that nothing waits for it."""
         with torch.autocast("cuda", torch.float16) if self._mixed else nullcontext():
-            scores = self.model(batch.to(self.device))
-        losses = self.model.losses if targets.dim() == 1 else self.model.taught_losses
-        loss = weight * losses(scores.float(), move(targets, self.device)).mean()
+            losses = self.model.batch_losses(batch.to(self.device), move(targets, self.device))
+        loss = weight * losses.mean()
         self._scaler.scale(loss).backward()
         self.team.sum_gradients(self.model)
-        if self._clips:
-            self._scaler.unscale_(self.optimisers[0])
-            nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+        if longest := self.model.longest_gradient:
+            network = self.optimisers[0]
+            self._scaler.unscale_(network)
+            nn.utils.clip_grad_norm_(
+                (p for g in network.param_groups for p in g["params"]), longest
+            )
         for optimiser in self.optimisers:
             self._scaler.step(optimiser)
             optimiser.zero_grad()

@@ -20,7 +20,7 @@ from capsrel.text.analysis import analyse
 from capsrel.text.sentences import sentence_spans
 from capsrel.training import extra_examples
 from capsrel.training.settings import TrainingSettings
-from capsrel.training.teaching import Teacher, check_teacher
+from capsrel.training.teaching import Teacher, check_teacher, joint_targets
 
 
 def check_extras(checkpoint: Checkpoint, settings: TrainingSettings) -> None:
@@ -33,8 +33,8 @@ def check_extras(checkpoint: Checkpoint, settings: TrainingSettings) -> None:
             "--negatives needs a label that means no relation. "
             "Name it with `capsrel preprocess --null-label LABEL`."
         )
-    if settings.teacher:
-        check_teacher(open_checkpoint(settings.teacher), checkpoint)
+    for teacher in settings.teachers:
+        check_teacher(open_checkpoint(teacher), checkpoint)
 
 
 def extras(checkpoint: Checkpoint, data: PreparedData, settings: TrainingSettings) -> list[Example]:
@@ -83,9 +83,10 @@ def lessons(
             f"{data.folder} has no amount that this factor changes. Use a larger one, or more data."
         )
     if settings.teacher:
-        teacher = Teacher(open_checkpoint(checkpoint.locate(settings.teacher)), device, progress)
-        encoded = replace(encoded, targets=teacher.targets(taught, checkpoint))
-        whose = f"{teacher.identity} {teacher.calibration}".encode()
+        found = (open_checkpoint(checkpoint.locate(path)) for path in settings.teachers)
+        teachers = [Teacher(one, checkpoint, device, progress) for one in found]
+        encoded = replace(encoded, targets=joint_targets(teachers, taught))
+        whose = " ".join(f"{one.identity} {one.calibration}" for one in teachers).encode()
         digest = hashlib.sha256(encoded.tokens.tobytes() + whose).hexdigest()
         if checkpoint.data.setdefault("taught", digest) != digest:
             raise CapsrelError(

@@ -21,13 +21,13 @@ from capsrel.features.encoded import Encoded
 from capsrel.models.base import Model
 from capsrel.models.linear import BagOfWords
 from capsrel.report.progress import TrainingProgress
-from capsrel.scoring.counts import Scores
 from capsrel.training.interrupts import deferring_ctrl_c
 from capsrel.training.learner import Learner
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import Team
 
 State = dict[str, torch.Tensor]
+DevScorer = Callable[[Model], dict[str, float]]
 WARM_UP_STEPS = 300  # on small data the first epochs are too short to show progress
 SAVE_EVERY_SECONDS = 300  # within a long epoch
 
@@ -45,7 +45,7 @@ class Loop:
     learner: Learner
     settings: TrainingSettings
     examples: Encoded
-    score_dev: Callable[[Model], Scores] | None
+    score_dev: DevScorer | None
     team: Team
 
     def run(self, show_progress: bool) -> None:
@@ -68,7 +68,7 @@ class Loop:
         loss = self._learn(midway, ctrl_c, progress)
         record = {"epoch": len(self.checkpoint.history) + 1, "loss": loss}
         if self.score_dev:
-            record |= _dev(self.team.from_leader(partial(self.score_dev, self.learner.average)))
+            record |= self.team.from_leader(partial(self.score_dev, self.learner.average))
         return record | {"seconds": round(time.perf_counter() - started, 2)}
 
     def _learn(self, midway: State, ctrl_c: Event, progress: TrainingProgress) -> float:
@@ -153,22 +153,20 @@ def fit_once(
     checkpoint: Checkpoint,
     model: BagOfWords,
     examples: Encoded,
-    score_dev: Callable[[Model], Scores] | None,
+    score_dev: DevScorer | None,
 ) -> dict[str, float]:
     """The single epoch of a model that fits itself."""
     started = time.perf_counter()
     record = {"epoch": 1, "loss": model.fit(examples)}
     checkpoint.write_tensors(WEIGHTS, model.state_dict())
-    record |= _dev(score_dev(model)) if score_dev else {}
+    record |= score_dev(model) if score_dev else {}
     return record | {"seconds": round(time.perf_counter() - started, 2)}
-
-
-def _dev(scores: Scores) -> dict[str, float]:
-    return {"dev_micro_f1": scores.micro_f1, "dev_macro_f1": scores.macro_f1}
 
 
 def _best_epoch(history: list[dict[str, float]]) -> int:
     """By micro plus macro F1 on dev, since one rare class can swing macro F1 alone."""
     if not history or "dev_macro_f1" not in history[0]:
         return len(history)
+    if "dev_loss" in history[0]:  # of a model whose classes are the lesser part of its answer
+        return int(min(history, key=lambda record: record["dev_loss"])["epoch"])
     return int(max(history, key=lambda r: r["dev_micro_f1"] + r["dev_macro_f1"])["epoch"])

@@ -15,9 +15,8 @@ def optimisers_for(
     model: NeuralModel, settings: TrainingSettings, device: torch.device
 ) -> list[torch.optim.Optimizer]:
     """Adam for the network, and one for a learned word table, whose gradient may be sparse."""
-    table, exempt, pretrained = map(
-        set, (model.word_table(), model.undecayed(), model.pretrained())
-    )
+    table = dict.fromkeys(model.word_table())  # in order, which a resumed run relies on
+    exempt, pretrained = set(model.undecayed()), set(model.pretrained())
     tuned = [p for p in model.parameters() if p.requires_grad and p not in table]
     rate, fused = settings.learning_rate, device.type in ("cpu", "cuda")
 
@@ -27,12 +26,13 @@ def optimisers_for(
             {"params": [p for p in parameters if p in exempt], "lr": rate, "weight_decay": 0.0},
         ]
 
+    network = groups(tuned, rate)
     if pretrained:
-        old = groups([p for p in tuned if p in pretrained], rate)
-        new = groups([p for p in tuned if p not in pretrained], rate * NEW_WEIGHTS_FASTER)
-        return [torch.optim.AdamW(old + new, weight_decay=settings.weight_decay, fused=fused)]
+        network = groups([p for p in tuned if p in pretrained], rate)
+        network += groups([p for p in tuned if p not in pretrained], rate * NEW_WEIGHTS_FASTER)
+    adam = torch.optim.AdamW if model.decoupled_decay else torch.optim.Adam
     optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.Adam(groups(tuned, rate), weight_decay=settings.weight_decay, fused=fused)
+        adam(network, weight_decay=settings.weight_decay, fused=fused)
     ]
     if table and device.type == "cpu":
         optimisers.append(torch.optim.SparseAdam(list(table), rate))

@@ -1,6 +1,5 @@
 """A training request as a checkpoint: a new one, or the one to go on with."""
 
-import os
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,11 +13,12 @@ from capsrel.errors import CapsrelError, warn
 from capsrel.models import default_model, find_model
 from capsrel.models.base import Model, Network
 from capsrel.models.transformer import Transformer
-from capsrel.tasks import EXAGGERATION, RELATION, find_task
+from capsrel.models.value import ValueModel
+from capsrel.tasks import EXAGGERATION, RELATION, Task, find_task
 from capsrel.text.distortion import Distortion
 from capsrel.training import fine_tuning
 from capsrel.training.destination import check_destination, keeping_the_last
-from capsrel.training.inputs import Inputs, fits_the_packaged_table
+from capsrel.training.inputs import Inputs, fits_the_table
 from capsrel.training.lessons import check_extras
 from capsrel.training.request import Request
 from capsrel.training.settings import DEFAULTS, LEARNED, TrainingSettings
@@ -29,6 +29,8 @@ def begin(
 ) -> tuple[Checkpoint, PreparedData]:
     """Write a checkpoint that has everything but weights. Its folder is ours while `run` lasts."""
     if parent := fine_tuning.open_parent(request):
+        if output is not None and output.resolve() == parent.folder.resolve():
+            raise CapsrelError(f"{output} is the checkpoint to start from. Choose another -o.")
         request = fine_tuning.inheriting(request, parent)
     data = open_prepared(request.data, request.task and find_task(request.task).reads)
     task = find_task(request.task or data.task)
@@ -42,8 +44,8 @@ def begin(
     kind = find_model(task.name, model)
     given = _usable(request.training, kind, model)
     settings = settings_for(task.name, model, given)
-    if task is RELATION and issubclass(kind, Network):
-        settings = replace(settings, **_suited_to(data, settings, request) | given)
+    if lender := _lender(task, kind):
+        settings = replace(settings, **_suited_to(data, settings, request, lender) | given)
     if parent:
         fine_tuning.check_labels(parent, data)
         settings = fine_tuning.adapted(settings, parent, given)
@@ -68,7 +70,7 @@ def begin(
     folder = output or files.new_numbered_folder("model")
     run.enter_context(files.locked(folder))
     check_destination(folder, force)  # again, in case another run has got there first
-    draft.data["path"] = _relative(data.folder, folder)
+    draft.data["path"] = files.relative(data.folder, folder)
     draft.training |= _paths_from(draft.training, folder)
     run.enter_context(keeping_the_last(folder))
     with files.replacing_together(folder, last=checkpoints.CONFIG) as scratch:
@@ -82,14 +84,20 @@ def settings_for(task: str, model: str, given: dict[str, Any]) -> TrainingSettin
     return replace(DEFAULTS[task], **find_model(task, model).training_defaults | given)
 
 
-def _suited_to(data: PreparedData, settings: TrainingSettings, request: Request) -> dict[str, Any]:
+def _lender(task: Task, kind: type[Model]) -> str | None:
+    """The packaged model whose words a new one starts from. The paper's models learn theirs."""
+    if issubclass(kind, ValueModel):
+        return checkpoints.PACKAGED_NUMERACY
+    return checkpoints.PACKAGED_RELATION if task is RELATION and issubclass(kind, Network) else None
+
+
+def _suited_to(
+    data: PreparedData, settings: TrainingSettings, request: Request, lender: str
+) -> dict[str, Any]:
     """The defaults that depend on the data."""
-    shaped = {"vectors", "vocabulary_size", "word_size"} & {
-        *request.training,
-        *request.model_config,
-    }
-    packaged = not shaped and fits_the_packaged_table(data)
-    vectors = checkpoints.PACKAGED_RELATION if packaged else None
+    asked = {*request.training, *request.model_config}
+    shaped = asked & {"vectors", "vocabulary_size", "word_size"}
+    vectors = lender if not shaped and fits_the_table(lender, data) else None
     return {"vectors": vectors, **settings.length_for(data.size("train"))}
 
 
@@ -171,17 +179,11 @@ def _trained_labels(data: PreparedData) -> list[Any]:
     return [label for label in data.labels if data.summary["label_counts"][label]["train"]]
 
 
-def _paths_from(training: dict[str, Any], folder: Path) -> dict[str, str]:
-    paths = ("teacher", "unlabelled", "start_from")
-    given = {name: training[name] for name in paths if training.get(name)}
-    return {
-        name: path if path in checkpoints.BUILTIN else _relative(Path(path), folder)
-        for name, path in given.items()
-    }
+def _paths_from(training: dict[str, Any], folder: Path) -> dict[str, Any]:
+    def stored(path: str | list[str]) -> object:
+        if isinstance(path, list):
+            return list(map(stored, path))
+        return path if path in checkpoints.BUILTIN else files.relative(Path(path), folder)
 
-
-def _relative(target: Path, start: Path) -> str:
-    try:
-        return Path(os.path.relpath(target.resolve(), start.resolve())).as_posix()
-    except ValueError:  # on another Windows drive
-        return str(target.resolve())
+    names = ("teacher", "unlabelled", "start_from")
+    return {name: stored(training[name]) for name in names if training.get(name)}

@@ -1,7 +1,7 @@
 """`train`: from a prepared folder to a finished checkpoint."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,17 +16,17 @@ from capsrel.errors import warn
 from capsrel.features.encoded import Encoded
 from capsrel.features.encoder import AnyEncoder
 from capsrel.files import PathLike
-from capsrel.inference.forward import confidences
+from capsrel.inference.forward import confidences, mean_loss
 from capsrel.models.base import Model, NeuralModel
 from capsrel.models.linear import BagOfWords
 from capsrel.models.transformer import Transformer
+from capsrel.models.value import ValueModel
 from capsrel.records import Example
-from capsrel.scoring.counts import Scores
 from capsrel.training import plan
 from capsrel.training.finishing import finish
 from capsrel.training.learner import Learner
 from capsrel.training.lessons import as_trained_on, lessons
-from capsrel.training.loop import Loop, fit_once
+from capsrel.training.loop import DevScorer, Loop, fit_once
 from capsrel.training.request import Request
 from capsrel.training.settings import TrainingSettings
 from capsrel.training.team import Team, joined
@@ -54,7 +54,7 @@ def train(
     vocabulary_size: int | None = None,
     encoder: PathLike | None = None,
     start_from: PathLike | None = None,
-    teacher: PathLike | None = None,
+    teacher: PathLike | Iterable[PathLike] | None = None,
     unlabelled: PathLike | None = None,
     swaps: int | None = None,
     negatives: float | None = None,
@@ -89,7 +89,7 @@ def train(
             vocabulary_size=vocabulary_size,
             encoder=encoder and os.fspath(encoder),
             start_from=start_from and os.fspath(start_from),
-            teacher=teacher and os.fspath(teacher),
+            teacher=_one_or_more(teacher),
             unlabelled=unlabelled and os.fspath(unlabelled),
             swaps=swaps,
             negatives=negatives,
@@ -123,6 +123,13 @@ def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def _one_or_more(given: PathLike | Iterable[PathLike] | None) -> str | list[str] | None:
+    if isinstance(given, str | os.PathLike):
+        return os.fspath(given)
+    paths = [os.fspath(one) for one in given or ()]
+    return paths[0] if len(paths) == 1 else paths or None
+
+
 def _fit(
     checkpoint: Checkpoint, data: PreparedData, device: torch.device, team: Team, progress: bool
 ) -> None:
@@ -153,13 +160,17 @@ def _untrained(checkpoint: Checkpoint, settings: TrainingSettings) -> tuple[Mode
 
 def _scorer(
     examples: Iterable[Example], encoder: AnyEncoder, checkpoint: Checkpoint
-) -> Callable[[Model], Scores] | None:
+) -> DevScorer | None:
     rows = list(examples)
     gold = [row.label for row in rows if row.label is not None]
-    encoded = Encoded.of(rows, encoder)
+    encoded = Encoded.of(rows, encoder, checkpoint.labels)
 
-    def score(model: Model) -> Scores:
+    def score(model: Model) -> dict[str, float]:
         predicted = [checkpoint.labels[best] for best in confidences(model, encoded).argmax(1)]
-        return checkpoint.score(gold, predicted)
+        scores = checkpoint.score(gold, predicted)
+        record = {"dev_micro_f1": scores.micro_f1, "dev_macro_f1": scores.macro_f1}
+        if isinstance(model, ValueModel):
+            record["dev_loss"] = mean_loss(model, encoded)
+        return record
 
     return score if gold else None

@@ -27,7 +27,7 @@ class TrainingSettings:
     schedule: str = "constant"
     """A constant rate, with the weights averaged; or a linear rise and fall, without."""
     encoder: str | None = None
-    teacher: str | None = None
+    teacher: str | list[str] | None = None
     unlabelled: str | None = None
     swaps: int = 0
     """Copies of each example with other entities."""
@@ -44,12 +44,18 @@ class TrainingSettings:
             if not 0 <= getattr(self, name) < 1 << 63:
                 raise CapsrelError(f"{name} must be 0 or more, not {getattr(self, name)}.")
         for name in ("encoder", "teacher", "unlabelled", "start_from"):
-            if (path := getattr(self, name)) in ("", "-"):
-                raise CapsrelError(f"--{name.replace('_', '-')} cannot be {path!r}. Give its path.")
+            paths = self.teachers if name == "teacher" else [getattr(self, name)]
+            if bad := {"", "-"}.intersection(paths):
+                flag = f"--{name.replace('_', '-')}"
+                raise CapsrelError(f"{flag} cannot be {bad.pop()!r}. Give its path.")
         if self.schedule not in ("constant", "linear"):
             raise CapsrelError(f"schedule must be constant or linear, not {self.schedule!r}.")
         if not 0 <= self.crop <= 1:
             raise CapsrelError(f"crop must lie between 0 and 1, not {self.crop}.")
+
+    @property
+    def teachers(self) -> list[str]:
+        return [self.teacher] if isinstance(self.teacher, str) else self.teacher or []
 
     def length_for(self, examples: int) -> dict[str, int]:
         """Epochs and patience that give small data enough steps, and large data no endless run."""

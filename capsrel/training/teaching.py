@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -17,8 +17,11 @@ from capsrel.errors import CapsrelError, warn
 from capsrel.features.encoded import Encoded
 from capsrel.features.encoder import AnyEncoder
 from capsrel.files import sha256
-from capsrel.inference.forward import confidences
+from capsrel.inference.expectations import verdict_probabilities
+from capsrel.inference.forward import batches_for, confidences
+from capsrel.layers.values import OUTCOMES
 from capsrel.models.base import LOGITS_PER_LENGTH, TEMPERATURE, Model
+from capsrel.models.value import ValueConfig, ValueModel
 from capsrel.records import Example
 from capsrel.report.terminal import console
 from capsrel.scoring.calibration import calibrated
@@ -29,13 +32,15 @@ _CHUNK = 1_024
 
 
 def check_teacher(teacher: Checkpoint, student: Checkpoint) -> None:
-    if (teacher.task, teacher.distortion) != (student.task, student.distortion):
+    if student.distortion and isinstance(teacher.config, ValueConfig):
+        pass  # which has verdicts at any factor
+    elif (teacher.task, teacher.distortion) != (student.task, student.distortion):
         raise CapsrelError(
             f"The teacher {teacher.name} is a {teacher.task} model"
             f"{f' for {teacher.distortion}' if teacher.distortion else ''}, and the student is "
             "not. Name a --teacher that was trained for the same task."
         )
-    if unknown := [label for label in student.labels if label not in teacher.labels]:
+    elif unknown := [label for label in student.labels if label not in teacher.labels]:
         raise CapsrelError(
             f"The teacher {teacher.name} lacks the label {unknown[0]!r}. "
             "Train it on this data first."
@@ -45,40 +50,62 @@ def check_teacher(teacher: Checkpoint, student: Checkpoint) -> None:
 
 
 class Teacher:
-    def __init__(self, checkpoint: Checkpoint, device: torch.device, progress: bool) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, student: Checkpoint, device: torch.device, progress: bool
+    ) -> None:
         self._checkpoint, self._device, self._progress = checkpoint, device, progress
+        self._wanted = student.labels
+        self._verdicts_at = None if checkpoint.distortion else student.distortion
+        self.teaches_values = all(isinstance(c.config, ValueConfig) for c in (checkpoint, student))
 
-    def targets(self, examples: Sequence[Example], student: Checkpoint) -> np.ndarray:
+    def targets(self, examples: Sequence[Example]) -> np.ndarray:
         """(examples, the student's labels): softened probabilities, mixed with any true label."""
-        screen = console(stderr=True)
-        screen.quiet = not self._progress
-        screen.print(f"The teacher scores {len(examples):,} examples")
-        starts = track(
-            range(0, len(examples), _CHUNK),
-            "",
-            console=screen,
-            transient=True,
-            disable=not (self._progress and screen.is_terminal),
-        )
-        scores = np.concatenate([self._scores(examples[at : at + _CHUNK]) for at in starts])
-        columns = [self._checkpoint.labels.index(label) for label in student.labels]
+        scores = np.concatenate([self._scores(examples[rows]) for rows in self._chunks(examples)])
+        given = self._wanted if self._verdicts_at else self._checkpoint.labels
+        columns = [given.index(label) for label in self._wanted]
         probabilities = calibrated(scores, self.calibration)[:, columns]
         targets = softmax(np.log(probabilities.clip(min=1e-30)) / TEMPERATURE, axis=1)
         for target, example in zip(targets, examples, strict=True):
             if example.label is not None:
                 target *= 1 - LABEL_SHARE
-                target[student.labels.index(example.label)] += LABEL_SHARE
+                target[self._wanted.index(example.label)] += LABEL_SHARE
         return targets.astype(np.float32)
+
+    @torch.inference_mode()
+    def add_outcomes(self, examples: Sequence[Example], total: np.ndarray, share: float) -> None:
+        """A value model's whole distribution. It is too large to cache, and quick to make."""
+        model, encoder = self._loaded
+        assert isinstance(model, ValueModel)
+        for chunk in self._chunks(examples):
+            for rows, batch in batches_for(model, Encoded.of(examples[chunk], encoder)):
+                outcomes = share * model.believe(batch).outcomes().exp()
+                torch.from_numpy(total)[chunk.start + rows] += outcomes.cpu()
+
+    def _chunks(self, examples: Sequence[Example]) -> Iterable[slice]:
+        screen = console(stderr=True)
+        screen.quiet = not self._progress
+        screen.print(f"The teacher scores {len(examples):,} examples")
+        return track(
+            [slice(start, start + _CHUNK) for start in range(0, len(examples), _CHUNK)],
+            "",
+            console=screen,
+            transient=True,
+            disable=not (self._progress and screen.is_terminal),
+        )
 
     def _scores(self, examples: Sequence[Example]) -> np.ndarray:
         """Cached, since a large teacher takes longer than its students and their restarts."""
         asked = json.dumps([self.identity, [(e.text, e.spans) for e in examples]])
+        asked += str(self._verdicts_at or "")
         name = hashlib.sha256(asked.encode()).hexdigest()
         path = cache_folder() / "teachers" / f"{name}.safetensors"
         with suppress(CapsrelError):
             return load_tensors(path, name)["scores"].numpy()
         model, encoder = self._loaded
-        scores = confidences(model, Encoded.of(examples, encoder))
+        if self._verdicts_at and isinstance(model, ValueModel):
+            scores = verdict_probabilities(model, encoder, self._verdicts_at, examples)
+        else:
+            scores = confidences(model, Encoded.of(examples, encoder))
         with suppress(CapsrelError, OSError):
             save_tensors(path, {"scores": torch.from_numpy(scores)}, name)
         return scores
@@ -92,6 +119,8 @@ class Teacher:
     @cached_property
     def calibration(self) -> list[float] | None:
         """Capsules' lengths are no probabilities, even where nothing was fitted."""
+        if self._verdicts_at:
+            return None
         if self._checkpoint.calibration is None and self._loaded[0].scores_are_lengths:
             return [0.0, LOGITS_PER_LENGTH]
         return self._checkpoint.calibration
@@ -100,3 +129,13 @@ class Teacher:
     def _loaded(self) -> tuple[Model, AnyEncoder]:
         model, encoder = self._checkpoint.load()
         return model.to(self._device), encoder
+
+
+def joint_targets(teachers: Sequence[Teacher], examples: Sequence[Example]) -> np.ndarray:
+    """The mean of the teachers'. Among value models, it is over values and not only labels."""
+    if not all(teacher.teaches_values for teacher in teachers):
+        return np.mean([teacher.targets(examples) for teacher in teachers], 0)
+    total = np.zeros((len(examples), OUTCOMES), np.float16)
+    for teacher in teachers:
+        teacher.add_outcomes(examples, total, 1 / len(teachers))
+    return total

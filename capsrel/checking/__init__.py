@@ -1,0 +1,1 @@
+"""`check`: which numerals of a draft look wrong."""
