@@ -42,6 +42,13 @@ def _keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
+@cache
+def cpu_has_bfloat16() -> bool:
+    """In hardware, where its products are twice as fast. Emulated, they are slower."""
+    capabilities: dict[str, object] = dict(getattr(torch.cpu, "get_capabilities", dict)())
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
 @contextmanager
 def flushing_denormals() -> Iterator[None]:
     """Weight decay drives idle weights towards zero, through numbers that CPUs handle slowly."""

@@ -148,3 +148,19 @@ def test_options_that_do_not_apply_are_named(relation_data):
     for resume in (False, True):
         with pytest.warns(CapsrelWarning, match="ignores --vectors"):
             train(relation_data, vectors="absent.bin", epochs=1, resume=resume, output="run")
+
+
+@pytest.mark.parametrize("in_hardware", [True, False])
+def test_only_training_uses_bfloat16_and_only_where_the_cpu_has_it(
+    relation_data, monkeypatch, in_hardware
+):
+    monkeypatch.setattr("capsrel.models.transformer.cpu_has_bfloat16", lambda: in_hardware)
+    model, encoder = open_checkpoint(train(relation_data, epochs=1)).load()
+    batch = Batch.of(Encoded.of([Example("1", *parse_markers(SENTENCE))], encoder), [0])
+    products = []
+    layer = model.encoder.encoder.layer[0].intermediate.dense
+    layer.register_forward_hook(lambda _, __, output: products.append(output.dtype))
+    exact = model(batch)
+    model.training = True  # not its children, whose dropout would differ
+    assert_close(model(batch), exact, atol=0.05, rtol=0.05)
+    assert products == [torch.float32, torch.bfloat16 if in_hardware else torch.float32]

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 import torch
 from torch import Tensor, nn
 
+from capsrel.devices import cpu_has_bfloat16
 from capsrel.features.batches import Batch
 from capsrel.features.pieces import HEAD, HEAD_MARKER, TAIL, TAIL_MARKER
 from capsrel.layers.attention import DoubleMultiHeadAttention
@@ -84,8 +85,9 @@ class Transformer(NeuralModel):
     def forward(self, batch: Batch) -> Tensor:
         real, padding = batch.real, self.encoder.config.pad_token_id or 0
         ids = torch.where(real, batch.words - 1, padding)
-        h = self.encoder(input_ids=ids, attention_mask=real.long()).last_hidden_state
-        return self.head(self.dropout(h), batch.channels[..., 0], real)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.training and cpu_has_bfloat16()):
+            h = self.encoder(input_ids=ids, attention_mask=real.long()).last_hidden_state
+        return self.head(self.dropout(h.float()), batch.channels[..., 0], real)
 
     def pretrained(self) -> Iterator[nn.Parameter]:
         return self.encoder.parameters()
