@@ -13,7 +13,15 @@ from torch.testing import assert_close
 import capsrel
 from capsrel.checkpoint import RESUME, open_checkpoint
 
+pytestmark = pytest.mark.skipif(
+    sys.platform == "win32", reason="names the loopback interface as Unix does"
+)
+
 SETTINGS = TINY_CAPSULE | {"embedding_dropout": 0, "feature_dropout": 0, "word_dropout": 0}
+
+
+def loopback():
+    return os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
 
 
 def torchrun(*arguments):
@@ -21,8 +29,7 @@ def torchrun(*arguments):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    env = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
-    machines = []
+    env, machines = loopback(), []
     for rank in range(2):
         Path(f"machine-{rank}").mkdir(exist_ok=True)
         command = [
@@ -45,7 +52,6 @@ def torchrun(*arguments):
     return outputs
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="names the loopback interface as Unix does")
 def test_two_processes_step_as_one_and_only_one_writes(relation_data):
     # 160 examples in batches of 53: unequal shares, and a last batch with none for one process.
     alone = capsrel.train(relation_data, settings=SETTINGS, batch_size=53, epochs=2, device="cpu")
@@ -65,3 +71,18 @@ def test_two_processes_step_as_one_and_only_one_writes(relation_data):
     )
     del together["history"], expected["history"]
     assert_close(together, expected, rtol=1e-3, atol=2e-5)
+
+
+def test_the_process_group_ends_with_the_run():
+    # Its threads may abort a process that exits while they live.
+    script = """
+import weakref, torch
+from capsrel.training.team import joined
+with joined(torch.device("cpu")):
+    group = weakref.ref(torch.distributed.group.WORLD)
+    torch.optim.Adam(torch.nn.Linear(1, 1).parameters())
+print("alive" if group() else "ended")
+"""
+    alone = {"TORCHELASTIC_RUN_ID": "1", "RANK": "0", "WORLD_SIZE": "1"}
+    env = loopback() | alone | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "ended\n"

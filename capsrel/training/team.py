@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
@@ -88,6 +89,9 @@ def joined(device: torch.device) -> Iterator[Team]:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     ours = not distributed.is_initialized()
     if ours:
+        # Optimisers import this. Any later, its default arguments would keep the group's threads
+        # running, and they can abort the process as it exits.
+        import_module("torch.distributed.nn")
         distributed.init_process_group(
             "nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE
         )
