@@ -93,6 +93,13 @@ def test_a_sentence_is_judged_as_if_it_stood_alone(checker):
         assert (inner.verdict, inner.expected) == (alone.verdict, alone.expected)
 
 
+def test_colour_codes_change_no_verdict(checker):
+    coloured = "\x1b[32m" + SLIP.replace("$1380", "\x1b[01;31m\x1b[K$1380\x1b[0m")
+    for one, plain in zip(checker.check(coloured), checker.check(SLIP), strict=True):
+        assert coloured[one.start : one.end] == plain.numeral
+        assert (one.verdict, one.expected) == (plain.verdict, plain.expected)
+
+
 def test_a_crowded_line_keeps_every_numeral_whole(checker):
     numerals = [f"{number}.5" for number in range(1_500)]
     assert [one.numeral for one in checker.check(";".join(numerals))] == numerals
@@ -157,6 +164,11 @@ def test_only_a_tables_text_is_checked(run, name):
 def test_prose_is_not_taken_for_the_table_or_the_code_that_it_holds(checker, middle):
     findings = checker.check_file(write("draft.md", f"Up 3%, down 4%\n{middle}\nIt sold 1,200, no"))
     assert [one.value for one in findings] == [3, 4, 1200]
+
+
+def test_a_lone_column_is_the_text_unless_it_holds_ids(run):
+    assert "no text column" in run("check", write("ids.jsonl", '{"id": "a"}'), status=2).stderr
+    run("check", write("news.jsonl", json.dumps({"body": SLIP})), status=1)
 
 
 def test_records_without_the_text_are_counted(run):

@@ -82,7 +82,7 @@ def _column(name: str, records: Objects, reading: Reading) -> Iterator[DraftLine
         return
     columns = Columns(name, [fields for _, fields in head], reading.columns)
     columns.marked = []  # entity markers say nothing of where a draft's text is
-    lone = len(columns.names) == 1
+    lone = len(columns.names) == 1 and not columns.has("id")
     roles = {"text": columns.names[0]} if lone else columns.find(["text"], ["id"])
     lacking = 0
     for line, fields in chain(head, keyed):
