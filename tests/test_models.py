@@ -43,9 +43,11 @@ def test_a_sentence_scores_the_same_alone_and_in_any_batch(checkpoint):
     assert len(set(encoded.lengths)) > 1
     rows = np.random.default_rng(0).permutation(len(encoded))
     alone = torch.cat([model(Batch.of(encoded, rows[[i]])) for i in range(len(rows))])
-    assert_close(model(Batch.of(encoded, rows)), alone)
+    # The value model's narrow components magnify float32's rounding, which differs among CPUs.
+    tolerance = {"atol": 2e-4, "rtol": 0} if checkpoint.model == "value" else {}
+    assert_close(model(Batch.of(encoded, rows)), alone, **tolerance)
     with plain_layers():
-        assert_close(model(Batch.of(encoded, rows)), alone)
+        assert_close(model(Batch.of(encoded, rows)), alone, **tolerance)
 
 
 def test_a_text_shorter_than_any_kernel_scores_the_same_beside_a_long_one(checkpoint):
