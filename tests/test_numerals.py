@@ -154,3 +154,10 @@ def test_only_amounts_are_distorted():
 def test_a_factor_lies_between_0_and_1(factor):
     with pytest.raises(CapsrelError, match="above 0 and below 1"):
         Distortion(factor)
+
+
+def test_colour_codes_hold_no_numerals():
+    line = "\x1b[32mUp \x1b[01;31m5%\x1b[0m"
+    assert [(line[one.start : one.end], one.is_amount) for one in find_numerals(line)] == [
+        ("5", True)
+    ]

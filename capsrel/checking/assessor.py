@@ -1,6 +1,5 @@
 """From lines of text to an assessment of each amount, in constant memory."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -21,12 +20,11 @@ from capsrel.inference.expectations import CHUNK, Expectations
 from capsrel.models.value import ValueModel
 from capsrel.records import Example, Span
 from capsrel.text.analysis import analyse
-from capsrel.text.numerals import Numeral, find_numerals
+from capsrel.text.numerals import Numeral, find_numerals, uncoloured
 from capsrel.text.sentences import sentence_spans
 
 _LONGEST_PASSAGE = 1_000  # characters; each amount costs the length of its passage
 _CHUNK_CHARACTERS = 48_000
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 
 class Assessed(NamedTuple):
@@ -64,7 +62,7 @@ class Assessor:
 
         def examples() -> Iterator[Example]:
             """Lazily, so that each step finds a line's numerals still in the finder's cache."""
-            for text in map(_uncoloured, texts):
+            for text in map(uncoloured, texts):  # or the model would read the codes as words
                 located.append(_in_passages(text))
                 for numeral, passage in located[-1]:
                     if numeral.is_amount and numeral.value is not None:
@@ -92,11 +90,6 @@ def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
-
-
-def _uncoloured(text: str) -> str:
-    """A terminal's colour codes hold digits. Blanks take their place, so that offsets hold."""
-    return _COLOUR_CODE.sub(lambda code: " " * len(code[0]), text)
 
 
 def _example(text: str, numeral: Numeral, passage: Span) -> Example:

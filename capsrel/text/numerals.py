@@ -84,11 +84,13 @@ _AFTER_CURRENCY = re.compile(rf"(?:[$€£¥₹]|\b{_CURRENCY}\.?)[ ]?[(+−-]?$
 _BEFORE_UNIT = re.compile(_UNIT)
 _BEFORE_WORD = re.compile(rf"{_UNIT}|[ ][a-z]{{2}}")
 _YEAR_ALONE = re.compile(_YEAR)
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 
 @lru_cache(maxsize=4)  # a line is asked about once for each of its examples
 def find_numerals(line: str) -> tuple[Numeral, ...]:
     """Every numeral of a line, from left to right."""
+    line = uncoloured(line)
     numerals: list[Numeral] = []
     for match in _scan(line):
         if match.lastgroup == "number":
@@ -97,6 +99,11 @@ def find_numerals(line: str) -> tuple[Numeral, ...]:
             for digits in _DIGITS.finditer(line, *match.span()):
                 numerals.append(_numeral(line, *digits.span(), kind=str(match.lastgroup)))
     return tuple(numerals)
+
+
+def uncoloured(text: str) -> str:
+    """A terminal's colour codes hold digits. Blanks take their place, so that offsets hold."""
+    return _COLOUR_CODE.sub(lambda code: " " * len(code[0]), text)
 
 
 def _scan(line: str) -> Iterator[re.Match[str]]:
