@@ -88,7 +88,7 @@ def test_numeracy_600k(save):
         (" \n\n", "input is empty"),
         ("no figures here", "no pair of entities and no numerals"),
         (b"\x89PNG\r\n\x1a\n\0\0", "binary data"),
-        (gzip.compress(b"Up 5" * 999)[:-9], "cannot be read"),
+        pytest.param(gzip.compress(b"Up 5" * 999)[:-9], "cannot be read", id="cut gzip"),
         (SEMEVAL.replace("</e1>", "", 1), "input, line 1: <e1> is never closed"),
         (SEMEVAL + "3\t<e1>a</e1> <e2>b</e2>\tOther", "line 7: This line has a third column"),
         (SEMEVAL + "Other\n", "input, line 7: This line belongs to no record"),
