@@ -24,5 +24,7 @@ def install(extras: str = "") -> None:
 def run(program: str, *arguments: str) -> None:
     """Run one of the environment's programs in the checkout; stop if it fails."""
     print("\n$", program, *arguments, flush=True)
-    if status := subprocess.call([PROGRAMS / program, *arguments], cwd=ROOT):
+    # Nothing was compiled at install, so without a cache every process would compile torch again.
+    caching = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    if status := subprocess.call([PROGRAMS / program, *arguments], cwd=ROOT, env=caching):
         sys.exit(status)
