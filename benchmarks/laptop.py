@@ -31,7 +31,7 @@ QUICK_START = ("preprocess", "train", "eval --report", "detect-exaggeration --fa
 def run(checkout: Path, folder: Path, command: str) -> str:
     env = os.environ | {"PYTHONPATH": str(checkout.resolve())}
     if checkout != HERE:  # which must not inherit what importing this checkout has set
-        env = {k: v for k, v in env.items() if k not in ("GOMP_SPINCOUNT", "KMP_BLOCKTIME")}
+        env = {k: v for k, v in env.items() if k != "KMP_BLOCKTIME"}
     words = [sys.executable, "-m", "capsrel", *command.split()]
     return subprocess.check_output(words, cwd=folder, env=env, text=True, stderr=subprocess.DEVNULL)
 

@@ -28,11 +28,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.4.0"
 
-# PyTorch's threads spin for milliseconds while they wait for work. Where another program has a
-# core, they spin on the one that the work needs. OpenMP reads these when torch is first imported.
+# On Windows and macOS, PyTorch's idle threads would spin for 200 ms, on cores that other programs
+# need. Their OpenMP runtimes read this when torch is first imported.
 if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # GNU's runtime, on Linux
-    os.environ.setdefault("KMP_BLOCKTIME", "1")  # Intel's and LLVM's, in milliseconds
+    os.environ.setdefault("KMP_BLOCKTIME", "1")
 
 # Imported on first use, so that `capsrel --help` does not wait for torch.
 _HOMES = {

@@ -1,8 +1,6 @@
 """Device handling: on `meta` tensors everywhere, and on a GPU where there is one."""
 
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -169,17 +167,6 @@ def test_running_out_of_memory_gets_a_next_step(run, trained, relation_data, mon
     training = run("train", "--data", relation_data, "--vectors", "none", status=2)
     assert "smaller --batch-size" in training.stderr
     assert "--device cpu" in run("eval", "--checkpoint", trained["relation"], status=2).stderr
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="asks GNU's OpenMP runtime")
-@pytest.mark.parametrize(("own", "spins"), [({}, 1000), ({"OMP_WAIT_POLICY": "PASSIVE"}, 0)])
-def test_waiting_threads_spin_briefly_unless_the_user_has_chosen(own, spins):
-    env = {k: v for k, v in os.environ.items() if k not in ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY")}
-    env |= own | {"OMP_DISPLAY_ENV": "VERBOSE"}
-    command = [sys.executable, "-c", "import capsrel.devices"]
-    shown = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stderr
-    assert f"GOMP_SPINCOUNT = '{spins}'" in shown
 
 
 def test_batches_are_contiguous_so_that_pinning_helps(trained):

@@ -188,17 +188,20 @@ def numeral_only_verdicts(
     They learn from the model's own training amounts, distorted in the same way.
     """
     from sklearn.ensemble import HistGradientBoostingClassifier
+    from threadpoolctl import threadpool_limits
 
     triples = [(t, count) for text, count in training.items() if (t := distortion.triple(text))]
     if not triples:
         return np.ones(len(numerals), int)
     trees = HistGradientBoostingClassifier(early_stopping=False, min_samples_leaf=5, random_state=0)
-    trees.fit(
-        shapes([numeral for triple, _ in triples for numeral in triple]),
-        np.tile([0, 1, 2], len(triples)),
-        sample_weight=np.repeat([count for _, count in triples], 3),
-    )
-    return trees.predict(shapes(numerals))
+    # The splits are too small to share out, and threads would stall on a busy machine.
+    with threadpool_limits(1, "openmp"):
+        trees.fit(
+            shapes([numeral for triple, _ in triples for numeral in triple]),
+            np.tile([0, 1, 2], len(triples)),
+            sample_weight=np.repeat([count for _, count in triples], 3),
+        )
+        return trees.predict(shapes(numerals))
 
 
 def shapes(numerals: Sequence[str]) -> np.ndarray:

@@ -179,9 +179,9 @@ class ValueModel(Network):
 
     @torch.inference_mode()
     def outcome_probabilities(self, encoded: Encoded) -> np.ndarray:
-        rows, batches = zip(*batches_for(self, encoded), strict=True)
-        outcomes = torch.cat([self.predict_values(batch).outcomes() for batch in batches])
-        return in_original_order(outcomes.exp().cpu().numpy(), list(rows))
+        scored = [(r, self.predict_values(b).outcomes()) for r, b in batches_for(self, encoded)]
+        outcomes = torch.cat([part for _, part in scored])
+        return in_original_order(outcomes.exp().cpu().numpy(), [rows for rows, _ in scored])
 
     def verdict_probabilities(
         self, featurizer: Featurizer, distortion: Distortion, examples: Sequence[Example]
