@@ -13,8 +13,12 @@ class CapsrelWarning(UserWarning):
     """The work goes on, but its result may not mean what the user thinks."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, CapsrelWarning, stacklevel=3)
+class UndertrainedWarning(CapsrelWarning):
+    """A run ended too soon, or learned nothing. The advice is in terms of `train`'s options."""
+
+
+def warn(message: str, category: type[CapsrelWarning] = CapsrelWarning) -> None:
+    warnings.warn(message, category, stacklevel=3)
 
 
 def import_optional(module: str, purpose: str, install: str | None = None) -> Any:

@@ -33,7 +33,8 @@ def test_a_slip_is_one_finding_that_names_both_numerals(run):
     assert "$140 mln" in finding
     assert quote == f"  {SLIP}"
     assert (
-        result.stderr == "Value model: builtin:numeracy\n1 warning: 2 numerals judged, 1 skipped\n"
+        result.stderr
+        == "Plausibility was judged by builtin:numeracy\n1 warning: 2 numerals judged, 1 skipped\n"
     )
 
 

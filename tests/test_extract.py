@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -295,3 +296,9 @@ def test_the_spacy_component_gives_spans_that_survive_saving(model):
     nlp.add_pipe("entity_ruler").add_patterns(patterns)
     nlp.add_pipe("capsrel", config={"checkpoint": str(model), "use_ents": True})
     assert [(t.head.label_, t.tail.text) for t in nlp(STORY)._.triples] == [("ORG", "Ann Lee")]
+
+
+def test_each_line_of_a_list_is_headed_by_its_number(run):
+    notes = write("notes.txt", "Mara Ellison founded Tidewell Robotics.\nLyon is in France.\n")
+    shown = run("extract", notes, "--format", "lines").stdout
+    assert re.findall(r"notes\.txt, line (\d)", shown) == ["1", "2"]

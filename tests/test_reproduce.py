@@ -166,6 +166,14 @@ def test_a_run_is_reused_resumed_or_new_as_its_settings_demand(run, relation_dat
     assert "epoch  1/2" in run(*command, 2).stderr
 
 
+def test_a_short_trial_is_noted_once_without_the_advice_of_train(run, relation_data, monkeypatch):
+    monkeypatch.setattr("capsrel.training.finalize.was_still_improving", lambda checkpoint: True)
+    command = "--data", relation_data, "--vectors", "none", "--epochs", 1
+    assert "Warning" in run("train", *command).stderr
+    result = run("reproduce", "relation-6", *command)
+    assert "Warning" not in result.stderr and "limited to 1 epochs" in result.stdout
+
+
 @pytest.mark.parametrize("name", ["numeracy-3", "numeracy-8"])
 def test_class_shares_count_every_split(numeral_data, name):
     rows = capsrel.reproduce(name, numeral_data.parent / "lines.txt").to_json()["rows"]

@@ -174,9 +174,10 @@ def is_checkpoint(folder: Path) -> bool:
 def open_checkpoint(name: PathLike) -> Checkpoint:
     folder = BUILTIN.get(str(name), Path(name))
     if not (folder / CONFIG).is_file():
+        missing = f"The checkpoint {name} does not exist"
         raise CapsrelError(
-            f"{name} {'is not a checkpoint' if folder.exists() else 'does not exist'}. "
-            f"Name a folder that `capsrel train` wrote, {' or '.join(BUILTIN)}."
+            f"{f'{name} is not a checkpoint' if folder.exists() else missing}. Name a folder that "
+            f"`capsrel train` wrote, or the packaged model for the task ({', '.join(BUILTIN)})."
         )
     content = files.read_versioned(folder / CONFIG, FORMAT, FORMAT_VERSION)
     version, stated = content.pop("format_version"), content.pop("checksum", None)

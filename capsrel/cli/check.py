@@ -156,7 +156,7 @@ def command(
     if config.path:
         common.note(f"Settings: {config.path}")
     if tally.counts["estimated"]:
-        common.note(f"Value model: {checker.checkpoint}")
+        common.note(f"Plausibility was judged by {checker.checkpoint}")
     common.note(str(tally))
     if tally.failures or (tally.findings and not accept):
         click.get_current_context().exit(INCOMPLETE if tally.failures else FLAGGED)

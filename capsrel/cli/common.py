@@ -12,8 +12,12 @@ import click
 
 ON_WINDOWS = os.name == "nt"
 SAMPLE_NOTE = (
-    "This is a sample: a few hundred model-written, model-labelled lines. Its scores are no "
-    "benchmark. For the real one, run `capsrel preprocess {dataset}`."
+    "This is a sample of a few hundred lines, which a language model wrote and labelled, so its "
+    "scores mean little. For real data, run `capsrel preprocess {dataset}`."
+)
+MAGNITUDES_NOTE = (
+    "A label is a magnitude: 0 is below 1, 1 is 1 to 9, 2 is 10 to 99, and so on, and 7 is a "
+    "million or more."
 )
 
 checkpoint_option = click.option(
@@ -98,7 +102,8 @@ reading_options = _input_options(
     "text, label, head, tail, head_offset, tail_offset or id",
 )
 draft_options = _input_options(
-    "text, lines, markdown, html, csv, tsv or json", "text, title, id or source, as in text=body"
+    "text, markdown, html, csv, tsv or json; or lines, which makes each line a document of its own",
+    "text, title, id or source, as in text=body",
 )
 scored_data_options = together(checkpoint_option, data_option, split_option, reading_options)
 output_options = together(folder_option, force_option)

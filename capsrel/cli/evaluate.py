@@ -31,13 +31,16 @@ def command(as_json: bool, **options: Any) -> None:
     result = capsrel.evaluate(**options)
     extracts = isinstance(result, TripleEvaluation)
     common.show_result(result, triples_view if extracts else scores_view, as_json)
+    task = open_checkpoint(result.checkpoint).task
     if not as_json:
+        if task == "magnitude":
+            common.note(common.MAGNITUDES_NOTE)
+        common.note("This signature says what was scored and how. Quote it with the score:")
         click.echo(safe(result.signature))
     common.note(f"Scored {result.checkpoint} on {result.data}")
     common.note_directions(result)
     if result.report:
         common.note(f"Saved the report in {result.report}: open report.html, and errors.csv")
-    task = open_checkpoint(result.checkpoint).task
     if result.sample:
         common.note_sample(task)
     named = ["--checkpoint", result.checkpoint] if options["checkpoint"] else []

@@ -42,6 +42,8 @@ def command(**options: Any) -> None:
 
     data = capsrel.preprocess(**options)
     common.show(summary_view(data.summary))
+    if data.task == "magnitude":
+        common.note(common.MAGNITUDES_NOTE)
     common.note(f"Prepared {data.name} ({data.task}) in {data.folder}")
     if data.sample:
         common.note_sample(data.task)

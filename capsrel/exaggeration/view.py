@@ -33,14 +33,14 @@ def exaggeration_view(scores: ExaggerationScores) -> Group:
 
 def _examples(scores: FactorScores, count: int = 6) -> Table:
     """Tabulate a few lines at random, so that misses show as well as hits."""
-    table = new_table("Shown to the model", "Original", "Change", "Model's verdict", justify="left")
-    changes = {"understated": "lowered", "correct": "none", "overstated": "raised"}
+    table = new_table(
+        "Shown to the model", "Original", "Change", "Model's guess", "Right?", justify="left"
+    )
+    changes = {"understated": "lowered", "correct": "unchanged", "overstated": "raised"}
     for row in random.Random(0).sample(scores.rows, min(count, len(scores.rows))):
-        is_hit = row["verdict"] == row["label"]
-        verdict = (
-            Text(row["verdict"], "green") if is_hit else Text(f"{row['verdict']} (miss)", "red")
-        )
-        table.add_row(_excerpt(row), safe(row["original"]), changes[row["label"]], verdict)
+        mark = Text("yes", "green") if row["verdict"] == row["label"] else Text("no", "red")
+        change, guess = changes[row["label"]], changes[row["verdict"]]
+        table.add_row(_excerpt(row), safe(row["original"]), change, guess, mark)
     return table
 
 

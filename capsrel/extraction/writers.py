@@ -58,7 +58,9 @@ def screen_writer(show_all: bool, sentences: bool) -> Writer:
 
 def document_title(one: Extracted) -> str:
     document = one.document
-    row = document.id or (document.lines[0].column and f"line {document.lines[0].number}")
+    first = document.lines[0]
+    is_row = first.column or (len(document.lines) == 1 and document.file != TEXT)
+    row = document.id or (f"line {first.number}" if is_row else None)
     return ", ".join(filter(None, (None if document.file == TEXT else document.file, row)))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from capsrel.checkpoint import Checkpoint, is_checkpoint, open_checkpoint
 from capsrel.data.prepared import PreparedData, is_prepared, open_prepared
 from capsrel.data.preprocessing import preprocess
 from capsrel.devices import select_device
-from capsrel.errors import CapsrelError
+from capsrel.errors import CapsrelError, UndertrainedWarning, warn
 from capsrel.evaluation.scored import ScoredPredictions, score_checkpoint
 from capsrel.files import PathLike, sha256
 from capsrel.models import find_model
@@ -21,6 +22,7 @@ from capsrel.reproduction.published import Corpus
 from capsrel.scoring.bootstrap import Estimate
 from capsrel.tasks import EXAGGERATION
 from capsrel.text.distortion import Distortion
+from capsrel.training.finalize import was_still_improving
 from capsrel.training.plan import settings_for
 from capsrel.training.run import train
 from capsrel.training.settings import LEARNED
@@ -101,12 +103,20 @@ class Runs:
         folder = self.folder / "runs" / _folder_name(f"{data.name}-{model}-seed{seed}", recipe)
 
         place: dict[str, Any] = {"output": folder, "device": self.device, "progress": self.progress}
-        if not is_checkpoint(folder):
-            options |= {"task": task, "model": model, "settings": settings}
-            train(data.prepared, **options, **place)
-        elif not open_checkpoint(folder).finished:
-            train(data.prepared, resume=True, **place)
-        return open_checkpoint(folder)
+        if is_checkpoint(folder) and (earlier := open_checkpoint(folder)).finished:
+            return earlier
+        with warnings.catch_warnings(action="ignore", category=UndertrainedWarning):
+            if is_checkpoint(folder):
+                train(data.prepared, resume=True, **place)
+            else:
+                train(data.prepared, task=task, model=model, settings=settings, **options, **place)
+        checkpoint = open_checkpoint(folder)
+        if not self.epochs and was_still_improving(checkpoint):  # a limit has its own note
+            warn(
+                f"{model} with seed {seed} was still improving at its last epoch, so the table "
+                "may understate it. To train every model for longer, give --epochs."
+            )
+        return checkpoint
 
     def notes(self) -> list[str]:
         return [f"Training was limited to {self.epochs} epochs."] if self.epochs else []

@@ -9,7 +9,7 @@ from capsrel.checking.conformal import Thresholds
 from capsrel.checkpoint import PRETRAINED, Checkpoint
 from capsrel.checkpoint.destination import discard_previous_checkpoint
 from capsrel.data.prepared import PreparedData
-from capsrel.errors import warn
+from capsrel.errors import UndertrainedWarning, warn
 from capsrel.example import Label
 from capsrel.features.encoded import Encoded
 from capsrel.inference.entity_types import type_pairs
@@ -50,7 +50,7 @@ def finalize(checkpoint: Checkpoint, data: PreparedData, device: torch.device) -
     discard_previous_checkpoint(checkpoint.folder)
     if dev and len(set(dev.predicted)) == 1 < len(set(dev.gold)):
         _warn_of_one_label(checkpoint, checkpoint.labels[dev.predicted[0]])
-    elif _was_still_improving(checkpoint):
+    elif was_still_improving(checkpoint):
         _warn_of_a_short_run(checkpoint)
 
 
@@ -75,11 +75,12 @@ def _warn_of_one_label(checkpoint: Checkpoint, label: Label) -> None:
         remedies = f"{balance}more --epochs and --patience, or a lower --learning-rate"
     warn(
         f"The model gives every dev example the label {label!r}, so it has learned nothing of "
-        f"use. Label more examples of the other classes, or try {remedies}."
+        f"use. Label more examples of the other classes, or try {remedies}.",
+        UndertrainedWarning,
     )
 
 
-def _was_still_improving(checkpoint: Checkpoint) -> bool:
+def was_still_improving(checkpoint: Checkpoint) -> bool:
     """Whether the last epoch was the best on dev, and left room for a better one."""
     scores = [record.get("dev_macro_f1", 1.0) for record in checkpoint.history]
     if not 1 < checkpoint.best_epoch == len(scores) or scores[-1] == 1:
@@ -92,5 +93,6 @@ def _warn_of_a_short_run(checkpoint: Checkpoint) -> None:
     epochs = len(checkpoint.history)
     warn(
         f"The dev score was still rising at epoch {epochs}, the last. To go on, run "
-        f"`capsrel train --resume -o {checkpoint.folder} --epochs {2 * epochs}`."
+        f"`capsrel train --resume -o {checkpoint.folder} --epochs {2 * epochs}`.",
+        UndertrainedWarning,
     )

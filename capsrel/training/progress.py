@@ -43,11 +43,11 @@ class TrainingProgress:
         parts = [f"epoch {record['epoch']:>2}/{self._epochs}", f"loss {record['loss']:.4f}"]
         parts += [f"dev loss {record['dev_loss']:.4f}"] if "dev_loss" in record else []
         if "dev_macro_f1" in record:
-            best = "*" if record["epoch"] == self._checkpoint.best_epoch else " "
+            best = "best" if record["epoch"] == self._checkpoint.best_epoch else "    "
             micro, macro = (percent(record[f"dev_{kind}_f1"]) for kind in ("micro", "macro"))
-            parts.append(f"dev F1 {micro:>5} micro {macro:>5} macro {best}")
+            parts.append(f"dev micro-F1 {micro:>5}  macro-F1 {macro:>5} {best}")
         minutes, seconds = divmod(round(record["seconds"] * (self._epochs - record["epoch"])), 60)
-        self._say("  ".join([*parts, f"at most {minutes}:{seconds:02} left"]))
+        self._say("  ".join([*parts, f"{minutes}:{seconds:02} left"]))
 
     def stop(self) -> None:
         if not self._bar.disable:

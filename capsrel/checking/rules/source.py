@@ -45,7 +45,7 @@ def _worded(verdict: Verdict) -> Diagnostic | Confirmation:
     if verdict.outcome == CONTRADICTED and counterpart:
         message = f"the source gives {_named(counterpart)}, not {written}"
         if verdict.elsewhere:
-            message += f"; its {_written(verdict.elsewhere)} is for something else"
+            message += f"; {_written(verdict.elsewhere)} is another figure in the source"
         right = verdict.right_value
         direction = "overstated" if verdict.figure.size > abs(right) else "understated"
         direction = direction if quantity.is_amount else diagnostics.INCONSISTENT

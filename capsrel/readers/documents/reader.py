@@ -144,7 +144,7 @@ class DocumentReader:
                 file.name, None, _rows(file, self._reading), self.request
             )
         elif format == "lines" or (format == "text" and self._lists and drafts.is_feed(file)):
-            self.request.tell(f"Read {file.name}: a list, whose lines are checked one by one.")
+            self.request.tell(f"Read {file.name}: a list, each of whose lines is a document.")
             yield from drafts.feed_documents(file, faults)
         else:
             yield from drafts.text_documents(file, faults, indented_code=format == "markdown")
