@@ -7,12 +7,13 @@ Run it from the checkout, on an idle machine, with OMP_NUM_THREADS unset.
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import click
@@ -20,6 +21,7 @@ import numpy as np
 import torch
 
 from benchmarks.model import flop_per_token, matrix_product_rate
+from benchmarks.timing import alternate
 from capsrel.checkpoint import open_checkpoint
 from capsrel.data.prepared import open_prepared
 from capsrel.features.encoded import Encoded
@@ -37,12 +39,19 @@ def run(checkout: Path, folder: Path, command: str) -> str:
 
 
 def quick_start(checkout: Path, folder: Path) -> None:
-    started = time.perf_counter()
+    shutil.rmtree(folder / "capsrel-runs", ignore_errors=True)
     for command in QUICK_START:
         run(checkout, folder, command)
-    seconds = time.perf_counter() - started
-    score = json.loads(run(checkout, folder, "eval --json"))["macro_f1"]
-    click.echo(f"  the quick start: {seconds:.1f} s, macro-F1 {100 * score:.1f}")
+
+
+def quick_starts(folders: dict[Path, Path], rounds: int) -> None:
+    work = {
+        str(checkout): partial(quick_start, checkout, folders[checkout]) for checkout in folders
+    }
+    seconds = alternate(rounds, **work)
+    for checkout, folder in folders.items():
+        score = 100 * json.loads(run(checkout, folder, "eval --json"))["macro_f1"]
+        click.echo(f"{checkout}: quick start {seconds[str(checkout)]:.1f} s, macro-F1 {score:.1f}")
 
 
 def epoch(checkout: Path, folder: Path, options: str = "") -> float:
@@ -70,30 +79,34 @@ def one_core_taken() -> Iterator[None]:
             other.kill()
 
 
+def epochs(checkout: Path, folder: Path, rate: float) -> None:
+    seconds = {"an epoch": epoch(checkout, folder)}
+    if checkout == HERE:
+        seconds["in float32"] = epoch(checkout, folder, "--precision float32")
+    for name, taken in seconds.items():
+        share = epoch_flop(folder) / taken / rate
+        click.echo(f"{checkout}: {name} {taken:.1f} s, {share:.0%} of that rate")
+    if checkout == HERE:
+        with one_core_taken():
+            ratio = epoch(checkout, folder) / seconds["an epoch"]
+        click.echo(f"{checkout}: with one core taken, {ratio:.1f} times as long")
+
+
 @click.command(help=__doc__)
 @click.option("--against", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", type=click.Choice(["quick-start", "epoch"]))
-def main(against: Path | None, only: str | None) -> None:
+@click.option("--rounds", default=3, show_default=True, help="Of the quick start.")
+def main(against: Path | None, only: str | None, rounds: int) -> None:
     rate = matrix_product_rate(torch.device("cpu"))
     click.echo(f"{torch.get_num_threads()} threads, float32 products at {rate / 1e9:.0f} GFLOP/s")
-    for checkout in filter(None, (against, HERE)):
-        click.echo(checkout)
-        with tempfile.TemporaryDirectory() as temporary:
-            folder = Path(temporary)
-            if only != "epoch":
-                quick_start(checkout, folder)
-            if only == "quick-start":
-                continue
-            seconds = {"an epoch": epoch(checkout, folder)}
-            if checkout == HERE:
-                seconds["in float32"] = epoch(checkout, folder, "--precision float32")
-            for name, taken in seconds.items():
-                share = epoch_flop(folder) / taken / rate
-                click.echo(f"  {name}: {taken:.1f} s, {share:.0%} of that rate")
-            if checkout == HERE:
-                with one_core_taken():
-                    busy = epoch(checkout, folder)
-                click.echo(f"  one core taken: {busy / seconds['an epoch']:.1f} times as long")
+    with tempfile.TemporaryDirectory() as scratch:
+        checkouts = filter(None, (against, HERE))
+        folders = {checkout: Path(tempfile.mkdtemp(dir=scratch)) for checkout in checkouts}
+        if only != "epoch":
+            quick_starts(folders, rounds)
+        if only != "quick-start":
+            for checkout, folder in folders.items():
+                epochs(checkout, folder, rate)
 
 
 if __name__ == "__main__":
