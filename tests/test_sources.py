@@ -276,3 +276,26 @@ def test_the_source_rules_need_no_torch():
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
 
     assert printed.split() == ["source-contradicted", "False"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "staff"),
+    [
+        (["Lyon;1.250,5;1.200", "Nantes;410,75;340"], "1,200"),
+        (["Lyon;1250.5;1.200", "Nantes;410.75;0.340"], "1.2"),
+    ],
+    ids=["decimal commas", "decimal points"],
+)
+def test_a_tables_other_cells_say_what_a_point_before_three_digits_is(rows, staff):
+    source = write("towns.csv", "\n".join(["Town;Sales;Staff", *rows]))
+    [finding] = checked(f"Lyon has {staff} staff.", source)
+    assert finding.verdict == "plausible"
+
+
+def test_a_european_table_is_added_up_in_its_own_notation():
+    table = "| Town | Sales | Staff |\n|---|---|---|\n| Lyon | 1.250,5 | 1.200 |\n"
+    table += "| Nantes | 410,5 | 340 |\n| Brest | 100,5 | 56 |\n| Total | 1.761,5 | {} |\n"
+    assert not any(f.rule for f in capsrel.check(table.format("1.596"), severity="warning"))
+    [wrong] = [f for f in capsrel.check(table.format("1.696"), severity="warning") if f.rule]
+    assert wrong.numeral == "1.696"
+    assert "1.596" in wrong.message

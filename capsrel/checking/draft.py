@@ -1,7 +1,7 @@
 """A document with its quantities and sentences, found once for all the rules."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import NamedTuple, TypeVar
@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from capsrel.document import Document, Heading, Paragraph, Span, Table
 from capsrel.text.notation import SPACES
-from capsrel.text.quantities import Quantity, find_quantities
+from capsrel.text.quantities import Quantity, find_quantities, in_one_notation
 from capsrel.text.sentences import sentence_spans
 
 _Result = TypeVar("_Result")
@@ -31,8 +31,7 @@ class Draft:
 
     @classmethod
     def of(cls, document: Document, sources: Iterable["Draft"] = ()) -> "Draft":
-        text = document.text
-        found = [one for span in _stretches(document) for one in find_quantities(text, *span)]
+        found = [one for block in document.blocks for one in _quantities(document.text, block)]
         return cls(document, found, tuple(sources))
 
     @cached_property
@@ -78,10 +77,9 @@ def once_per_draft(function: Callable[[Draft], _Result]) -> Callable[[Draft], _R
     return kept
 
 
-def _stretches(document: Document) -> Iterator[Span]:
-    """The headings, paragraphs and filled cells, each of which is searched alone."""
-    for block in document.blocks:
-        if isinstance(block, Table):
-            yield from (cell for row in block.rows for cell in row if cell[0] < cell[1])
-        else:
-            yield block.span
+def _quantities(text: str, block: Heading | Paragraph | Table) -> list[Quantity]:
+    """Search a heading or a paragraph whole, and a table a cell at a time."""
+    if not isinstance(block, Table):
+        return find_quantities(text, *block.span)
+    cells = (cell for row in block.rows for cell in row if cell[0] < cell[1])
+    return in_one_notation([one for cell in cells for one in find_quantities(text, *cell)])

@@ -21,7 +21,7 @@ from capsrel.text.numerals import Numeral, find_numerals, uncoloured
 from capsrel.text.quantity import Quantity
 from capsrel.text.units import FALLS, FUNCTION_WORDS, HEDGES, MEASURES, RISES, words
 
-__all__ = ["Quantity", "find_quantities"]
+__all__ = ["Quantity", "find_quantities", "in_one_notation"]
 
 _CODE_SCALES = {"K": 3, "T": 3, "M": 6, "B": 9}  # as in MSEK and KEUR
 _CODES = {code: (code, 0) for code in CURRENCY_CODES} | {
@@ -82,6 +82,7 @@ _AFTER_CHANGE = dict.fromkeys(words("increase rise gain jump growth surge higher
 _AFTER_CHANGE |= dict.fromkeys(words("decrease fall drop decline reduction lower cut less"), -1)
 _RANGE_LINK = re.compile(r"[ ]?[-–][ ]?|[ -]to[ -]|[ ]and[ ]")
 _ODD_SPACE = re.compile(f"[{SPACES[1:]}]")
+_POINT_OR_GROUP = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _ONE = Decimal(1)
 
 
@@ -124,6 +125,24 @@ def find_quantities(text: str, start: int = 0, end: int | None = None) -> list[Q
             quantities[-1], quantity = _linked(quantities[-1], quantity, block, start)
         quantities.append(quantity)
     return quantities
+
+
+def in_one_notation(table: list[Quantity]) -> list[Quantity]:
+    """Read 1.200 as twelve hundred in a table whose other amounts have decimal commas."""
+    amounts = [one for one in table if one.is_amount]
+    unclear = {one.start for one in amounts if _POINT_OR_GROUP.fullmatch(one.numeral)}
+    if not unclear:
+        return table
+    styles = (read_number(one.numeral) for one in amounts if one.start not in unclear)
+    points = [style.point for style in styles if style and (style.decimals or style.separator)]
+    if len(points) < 2 or "." in points:
+        return table
+    return [
+        replace(one, value=one.value * 1000, precision=one.precision * 1000)
+        if one.start in unclear and one.value
+        else one
+        for one in table
+    ]
 
 
 def _amount(block: str, numeral: Numeral, offset: int) -> Quantity:

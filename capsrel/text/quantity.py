@@ -114,7 +114,9 @@ class Quantity:
         if self.in_words and (word := spelled(size)):
             return word.capitalize() if self.numeral[0].isupper() else word
         style = read_number(self.numeral) or _PLAIN
-        if style.value < 1000 and style.point == ".":
+        if style.decimals == 3 and self.precision.scaleb(-self.power) == 1:  # the European 1.200
+            style = Written(size, 0, ",", ".", False, False)
+        elif style.value < 1000 and style.point == ".":
             style = Written(size, style.decimals, ".", ",", False, style.bare_point)
         decimals = style.decimals
         while decimals < style.decimals + 6 and abs(_rounded(size, decimals) - size) > size / 20:
