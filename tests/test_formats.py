@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -157,6 +158,19 @@ def test_label_studios_directions(direction, labels):
     task["annotations"].append({"was_cancelled": True, "result": []})
     examples = sorted(map(marked, read(json.dumps([task]), null_label="none")))
     assert examples == [("a", "b", labels[0]), ("b", "a", labels[1])]
+
+
+def test_label_studios_arrows_are_known_by_their_ends():
+    task = writers.label_studio("a b", [(0, 1), (2, 3)], "x")
+    task["annotations"][0]["result"][-1]["type"] = "Relation"
+    assert ("a", "b", "x") in map(marked, read(json.dumps([task])))
+
+
+@pytest.mark.parametrize("writer", [writers.doccano, writers.label_studio])
+def test_offsets_hold_where_accents_were_parted_from_their_letters_afterwards(writer):
+    record = writer("A café fire, a spark.", [(7, 11), (15, 20)], "x")
+    saved = unicodedata.normalize("NFD", json.dumps([record], ensure_ascii=False))
+    assert ("fire", "spark", "x") in map(marked, read(saved))
 
 
 @pytest.mark.parametrize("counted_as", ["\r\n", "\n"])

@@ -120,7 +120,7 @@ def _labels_its_relations(file: Columns) -> bool:
 
 
 def _relations(results: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    return (result for result in results if result.get("type") == "relation")
+    return (result for result in results if result.get("type") == "relation" or "from_id" in result)
 
 
 def _type(region: dict[str, Any]) -> str | None:

@@ -12,6 +12,7 @@ from capsrel.example import Span
 from capsrel.text.words import cuts_a_word, plain_quotes
 
 _ASTRAL = "[\U00010000-\U0010ffff]"
+_BEFORE_ACCENT = ".(?=[\u0300-\u036f])"
 _BRACKETS = dict(zip(("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"), "()[]{}", strict=True))
 
 
@@ -122,18 +123,21 @@ def trimmed(text: str, span: Span) -> Span:
 def _ways_of_counting(
     text: str, may_be_units: bool, likely_units: bool
 ) -> Iterator[Callable[[int], int]]:
-    """Characters and UTF-16 units, the likelier first; then either with another line end."""
-    astral, crlf, lf = (
+    """Characters and UTF-16 units, the likelier first; then either as the text once stood.
+
+    It may have had other line ends, or one character for a letter with its accent.
+    """
+    astral, crlf, lf, accented = (
         [match.start() for match in re.finditer(pattern, text)]
-        for pattern in (_ASTRAL, "\r\n", "(?<!\r)\n")
+        for pattern in (_ASTRAL, "\r\n", "(?<!\r)\n", _BEFORE_ACCENT)
     )
     characters: list[tuple[int, int]] = []
     units = [(at, 1) for at in astral] if may_be_units or likely_units else []
     bases = [characters, units] if units else [characters]
-    line_ends = [[(at, -1) for at in crlf], [(at, 1) for at in lf]]
-    for ends in [[], *filter(None, line_ends)]:
+    earlier = [[(at, -1) for at in crlf], [(at, 1) for at in lf], [(at, -1) for at in accented]]
+    for changes in [[], *filter(None, earlier)]:
         for base in reversed(bases) if likely_units else bases:
-            yield _recounting(sorted(base + ends))
+            yield _recounting(sorted(base + changes))
 
 
 def _recounting(oddities: list[tuple[int, int]]) -> Callable[[int], int]:
