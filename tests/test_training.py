@@ -74,9 +74,10 @@ def test_a_resumed_run_remembers_where_its_data_has_moved(relation_data):
     assert capsrel.evaluate().examples == 20
 
 
-def test_training_stops_when_dev_stops_improving(relation_data, monkeypatch):
+def test_training_stops_when_dev_stops_improving(relation_data, monkeypatch, capsys):
     monkeypatch.setattr(loop, "WARM_UP_STEPS", 0)
-    result = capsrel.train(relation_data, epochs=40, **RELATION | {"patience": 2})
+    result = capsrel.train(relation_data, epochs=40, progress=True, **RELATION | {"patience": 2})
+    assert f"not improved since epoch {result.best_epoch}." in capsys.readouterr().err
     merits = [record["dev_micro_f1"] + record["dev_macro_f1"] for record in result.history]
     assert len(merits) == result.best_epoch + 2 < 40
     assert merits[result.best_epoch - 1] == max(merits)

@@ -146,7 +146,7 @@ def triples_view(evaluation: TripleEvaluation) -> Group:
         table.add_row(name, *map(percent, row), style="bold" if kind == "micro" else "")
     headline = f"Micro-F1 {percent(evaluation.micro_f1)} of whole triples, from raw text"
     entities = f"Entity F1 {percent(evaluation.entity_f1)} on {evaluation.examples:,} texts"
-    threshold = f"The threshold is {evaluation.threshold:g}."
+    threshold = f"Triples need a confidence of {evaluation.threshold:g}."
     return Group(Text(headline, "bold"), entities, f"{evaluation.rule} {threshold}", table)
 
 

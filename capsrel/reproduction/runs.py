@@ -119,7 +119,11 @@ class Runs:
         return checkpoint
 
     def notes(self) -> list[str]:
-        return [f"Training was limited to {self.epochs} epochs."] if self.epochs else []
+        limited = (
+            f"Training was limited to {self.epochs} epochs, so a verdict may only show which "
+            "model learns sooner."
+        )
+        return [limited] if self.epochs else []
 
     @cached_property
     def _vectors_id(self) -> str:

@@ -63,6 +63,7 @@ class Loop:
                     self._finish_epoch(self._epoch(midway, ctrl_c, progress))
                     progress.epoch()
                     midway = {}
+            progress.finish()
         finally:
             progress.stop()
 

@@ -49,6 +49,12 @@ class TrainingProgress:
         minutes, seconds = divmod(round(record["seconds"] * (self._epochs - record["epoch"])), 60)
         self._say("  ".join([*parts, f"{minutes}:{seconds:02} left"]))
 
+    def finish(self) -> None:
+        if len(self._checkpoint.history) < self._epochs:
+            self._say(
+                f"Stopped early: dev has not improved since epoch {self._checkpoint.best_epoch}."
+            )
+
     def stop(self) -> None:
         if not self._bar.disable:
             self._bar.stop()
