@@ -8,6 +8,7 @@ from capsrel import CapsrelError, CapsrelWarning
 from capsrel.checkpoint import open_checkpoint
 from capsrel.files import BUILTIN
 from capsrel.inference.direction import opposite_labels
+from capsrel.training.plan import FEWEST_RELATION_STEPS
 from capsrel.training.settings import DEFAULTS
 
 FIRE = "The <e1>fire</e1> was caused by a <e2>spark</e2>."
@@ -106,7 +107,8 @@ def test_text_that_the_table_lacks_gets_a_learned_one():
 
 @pytest.mark.parametrize(
     ("examples", "epochs", "patience"),
-    [(10, 125, 37), (320, 100, 30), (7_200, 16, 12), (96_000, 10, 12), (10**7, 1, 12)],
+    [(10, 63, 37), (320, 50, 30), (7_200, 16, 12), (96_000, 10, 12), (10**7, 1, 12)],
 )
 def test_the_length_of_a_run_follows_the_data(examples, epochs, patience):
-    assert DEFAULTS["relation"].length_for(examples) == {"epochs": epochs, "patience": patience}
+    length = DEFAULTS["relation"].length_for(examples, FEWEST_RELATION_STEPS)
+    assert length == {"epochs": epochs, "patience": patience}

@@ -8,7 +8,7 @@ from capsrel.errors import CapsrelError
 from capsrel.example import Label
 from capsrel.text.distortion import Distortion
 
-FEWEST_STEPS, MOST_STEPS, PATIENT_STEPS = 1_000, 30_000, 300
+MOST_STEPS, PATIENT_STEPS = 30_000, 300
 _SHORTEST_EPOCH = 8  # steps; a handful of examples should not make a thousand epochs
 
 
@@ -70,10 +70,10 @@ class TrainingSettings:
     def teachers(self) -> list[str]:
         return [self.teacher] if isinstance(self.teacher, str) else self.teacher or []
 
-    def length_for(self, examples: int) -> dict[str, int]:
+    def length_for(self, examples: int, fewest_steps: int) -> dict[str, int]:
         """Choose epochs and patience that give small data enough steps, and large data an end."""
         steps = max(math.ceil(examples / self.batch_size), _SHORTEST_EPOCH)
-        fewest, most = math.ceil(FEWEST_STEPS / steps), math.ceil(MOST_STEPS / steps)
+        fewest, most = math.ceil(fewest_steps / steps), math.ceil(MOST_STEPS / steps)
         patience = max(self.patience, PATIENT_STEPS // steps)
         return {"epochs": max(fewest, min(self.epochs, most)), "patience": patience}
 

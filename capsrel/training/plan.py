@@ -14,13 +14,14 @@ from capsrel.data.prepared import PreparedData, open_prepared
 from capsrel.errors import CapsrelError, warn
 from capsrel.models import default_model, find_model
 from capsrel.models.base import Model
-from capsrel.tasks import EXAGGERATION, EXTRACTION, find_task
+from capsrel.tasks import EXAGGERATION, EXTRACTION, RELATION, find_task
 from capsrel.text.distortion import Distortion
 from capsrel.training import extraction, initialization
 from capsrel.training.dataset import check_extras
 from capsrel.training.initialization import Initialization, table_covers
 from capsrel.training.settings import DEFAULTS, LEARNED, Request
 
+FEWEST_STEPS, FEWEST_RELATION_STEPS = 1_000, 500
 R_DROP_FROM = 2_000  # training examples
 LOPSIDED = 2 / 3  # of the examples, with one label
 
@@ -109,7 +110,8 @@ def _suited_to(
     commonest = max(counts["train"] for counts in data.summary["label_counts"].values())
     if examples < R_DROP_FROM or commonest > examples * LOPSIDED:
         suited["r_drop"] = 0.0
-    return suited | settings.length_for(examples)
+    fewest_steps = FEWEST_RELATION_STEPS if data.task == RELATION.name else FEWEST_STEPS
+    return suited | settings.length_for(examples, fewest_steps)
 
 
 def resume(
